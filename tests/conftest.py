@@ -1,9 +1,21 @@
 import os
+import shutil
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.support import DATA
 
 # Seeded and quick by default. HYPOTHESIS_PROFILE=deep explores fresh cases for much longer.
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", derandomize=True, max_examples=40, **_COMMON)
 settings.register_profile("deep", derandomize=False, max_examples=600, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The working folder, with the count classifier at n = 2 as learner.csv, loss.csv and distribution.csv."""
+    shutil.copytree(DATA / "tables", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -41,3 +41,15 @@ def value_or_status(analysis, expression):
 def both_engines(problem, n):
     """The default engine with its cross-check off, and the networkx reference."""
     return es.analyze(problem, n, cross_check=False), es.analyze(problem, n, engine="graph")
+
+
+def expressions_of(*measures):
+    """Each record by its name, at a few arguments if it takes one."""
+    arguments = {"r": ["3/2", "1/2", "2"], "d": ["0", "1/5"], "alpha": ["2", "1/2"]}
+    return [
+        measure.name + argument
+        for measure in measures
+        for argument in (
+            [f"({x})" for x in arguments.get(measure.argument.name, ["1/2"])] if measure.argument else [""]
+        )
+    ]

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from exactstab.core.rationals import parse_rational
+from exactstab.exact.rationals import parse_rational
 from tests.support import BAD_INPUTS, run
 
 ENGINES = pytest.mark.parametrize("engine", ["table", "graph"])

@@ -13,21 +13,21 @@ from typing import Any
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from exactstab.checker.document import Document, Invalid, field, number, text_of
+from exactstab.checker.laws import Listing, Matcher
 from exactstab.checker.listed import match_floats, match_points
-from exactstab.checker.listing import Listing, Matcher
-from exactstab.checker.replay import Datasets, replay_table
-from exactstab.core.errors import TooLarge
-from exactstab.core.execution import Execution
-from exactstab.core.limits import Limits
-from exactstab.core.rationals import from_fmpq, to_fmpq
-from exactstab.core.reals import Number, Real, ratio
-from exactstab.core.simplex import compositions, multinomial
-from exactstab.core.values import Distribution
-from exactstab.model.layout import Kind
-from exactstab.model.outputs import Outputs
+from exactstab.checker.replay import DatasetOrder, replay_table
+from exactstab.errors import TooLarge
+from exactstab.exact.combinatorics import compositions, multinomial
+from exactstab.exact.rationals import from_fmpq, to_fmpq
+from exactstab.exact.reals import Number, Real, ratio
+from exactstab.exact.values import Distribution
+from exactstab.limits import Limits
+from exactstab.model.layout import CellKind
 from exactstab.model.problem import Problem
-from exactstab.model.purity import spread
+from exactstab.parallel.execution import Execution
 from exactstab.reference.pairs import Output, mean
+from exactstab.running.outputs import Outputs
+from exactstab.running.purity import spread
 
 Counts = tuple[int, ...]
 
@@ -50,7 +50,7 @@ class CellEvidence:
             or weight < 0
         ):
             raise Invalid("A kind of cell needs a whole number of copies, 1 or more, and a weight of 0 or more.")
-        self.kind, self.m = Kind(self.domain, self.p, int(copies), weight), len(self.domain)
+        self.kind, self.m = CellKind(self.domain, self.p, int(copies), weight), len(self.domain)
         self.places = {text_of(point): z for z, point in enumerate(self.domain)}
         self.listing, self.comparable = Listing(data, self.m, document.limits), field(data, "comparable", bool)
         if not all(h.losses for h in self.listing.outcomes):
@@ -106,7 +106,9 @@ class CellEvidence:
             table = [entries[counts] for counts in compositions(size, self.m)]
             chosen = ranks[bisect_left(ranks, first) : bisect_left(ranks, first + len(table))]
             sampled = None if len(ranks) == len(entries) else [rank - first for rank in chosen]
-            replay_table(matcher, Datasets(self.m, size, ordered=False), table, sampled, execution, lambda done: None)
+            replay_table(
+                matcher, DatasetOrder(self.m, size, ordered=False), table, sampled, execution, lambda done: None
+            )
             first += len(table)
         if outputs.comparable != self.comparable and (len(ranks) == len(entries) or self.comparable):
             raise Invalid("The target and the certificate differ on whether hypotheses compare by value.")

@@ -9,13 +9,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from exactstab.core.codec import decode_setting
-from exactstab.core.errors import InputError
-from exactstab.core.expressions import constant
-from exactstab.core.files import PathLike
-from exactstab.core.limits import Limits
-from exactstab.core.rationals import brief, parse_rational
-from exactstab.core.reals import Number
+from exactstab.codec import decode_setting
+from exactstab.errors import InputError
+from exactstab.exact.rationals import parse_rational
+from exactstab.exact.reals import Number
+from exactstab.expressions import constant
+from exactstab.files import PathLike
+from exactstab.limits import Limits
+from exactstab.messages import brief
 
 FORMAT = 1
 

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from exactstab.checker.document import Document
-from exactstab.core.execution import Execution
-from exactstab.core.progress import Progress
-from exactstab.core.reals import maximum, minimum
-from exactstab.core.verdicts import Finding
+from exactstab.exact.reals import maximum, minimum
+from exactstab.model.datasets import Dataset
 from exactstab.model.problem import Problem
-from exactstab.reference.definitions import Dataset, Definitions
+from exactstab.model.witnesses import Finding
+from exactstab.parallel.execution import Execution
+from exactstab.progress import Progress
+from exactstab.reference.definitions import Definitions
 from exactstab.reference.pairs import Outcome, Output
 
 

@@ -7,15 +7,16 @@ from typing import Any
 
 from exactstab.checker.document import Document, Invalid, field, text_of
 from exactstab.checker.evidence import Evidence
-from exactstab.checker.listing import Listing
-from exactstab.core.codec import encode_item
-from exactstab.core.errors import TooLarge
-from exactstab.core.rationals import count_text
-from exactstab.core.verdicts import Finding
-from exactstab.core.vocabulary import NOTIONS, Measure
-from exactstab.model.outputs import Outputs
+from exactstab.checker.laws import Listing
+from exactstab.codec import encode_item
+from exactstab.errors import TooLarge
+from exactstab.expressions import Query
+from exactstab.messages import count_text
 from exactstab.model.problem import Problem
+from exactstab.model.witnesses import Finding
+from exactstab.reference.definitions import DEFINITIONS
 from exactstab.reference.pairs import Outcome
+from exactstab.running.outputs import Outputs
 
 
 def match_points(problem: Problem, domain: list[Any], distribution: list[Any], listing: Listing) -> None:
@@ -39,9 +40,9 @@ class Listed(Evidence):
         self.document, self.listing = document, Listing(document.evidence, self.m, self.limits)
         self.identified = self.listing.identified
         self._places = {text_of(point): z for z, point in enumerate(domain)}
-        self._comparable: dict[int, bool] = {}
+        self.comparable_at: dict[int, bool] = {}
         """By each size that the evidence covers."""
-        self._lacks_smaller = False
+        self.lacks_smaller = False
         """Whether a statement rests on the learner's failing on n - 1 points."""
 
     @abstractmethod
@@ -56,19 +57,19 @@ class Listed(Evidence):
     def label(self, outcome: Outcome) -> str:
         return self.listing.labels[outcome]
 
-    def comparable(self, remove_one: bool) -> bool:
-        return self._comparable[self.n - remove_one]
+    def comparable(self, size: int) -> bool:
+        return self.comparable_at[size]
 
-    def find(self, measure: Measure) -> Finding:
-        self._lacks_smaller |= NOTIONS[measure.name].remove_one and self.n - 1 not in self._comparable
+    def find(self, measure: Query) -> Finding:
+        self.lacks_smaller |= self.n - DEFINITIONS[measure.name].neighbors.dropped not in self.comparable_at
         return super().find(measure)
 
-    def _cmi(self) -> Finding:
+    def cmi(self) -> Finding:
         if (steps := self.cmi_steps()) > self.limits.steps:
             raise TooLarge(
                 f"cmi by its definition takes {count_text(steps)} steps. {self.limits.how_to_raise('steps')}"
             )
-        return super()._cmi()
+        return super().cmi()
 
     def match_points(self, problem: Problem) -> None:
         match_points(problem, list(self.domain), list(self.p), self.listing)

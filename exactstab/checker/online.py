@@ -11,28 +11,29 @@ from itertools import chain, combinations
 from typing import Any
 
 from exactstab.checker.document import Document, Invalid, field, number, unreadable
+from exactstab.checker.laws import Matcher, proven_equal
 from exactstab.checker.listed import Listed, match_floats
-from exactstab.checker.listing import Matcher, proven_equal
-from exactstab.core.errors import CallbackError, TooLarge, Undefined
-from exactstab.core.execution import Execution
-from exactstab.core.growth import Growth
-from exactstab.core.progress import Progress
-from exactstab.core.reals import Number, ratio, total
-from exactstab.core.values import Distribution
-from exactstab.core.verdicts import Finding
-from exactstab.core.vocabulary import Measure
-from exactstab.model.applicability import require_defined
-from exactstab.model.automaton import Automaton, Layer, Target, spread_of
+from exactstab.errors import CallbackError, TooLarge, Undefined
+from exactstab.exact.reals import Number, ratio, total
+from exactstab.exact.values import Distribution
+from exactstab.expressions import Query
+from exactstab.model.datasets import Dataset
 from exactstab.model.law import whole
+from exactstab.model.neighbors import REMOVE, REPLACE, Relation
 from exactstab.model.problem import Problem
-from exactstab.reference.definitions import Dataset, Group, Pair
+from exactstab.model.witnesses import Finding
+from exactstab.parallel.execution import Execution
+from exactstab.progress import Progress
+from exactstab.reference.definitions import Group, Pair
 from exactstab.reference.pairs import Outcome, Output, mean
+from exactstab.running.automaton import Automaton, Layer, Transition, spread_of
+from exactstab.running.growth import Growth
 
 _LINEAR = ("gap", "risk", "empirical_risk", "G", "loss_min", "loss_max", "loss_range")
 
 
 class OnlineTable(Listed):
-    """Here the "state" of a dataset is a `Target`: one state, or a law of states."""
+    """Here the "state" of a dataset is a `Transition`: one state, or a law of states."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -52,10 +53,10 @@ class OnlineTable(Listed):
         for size, part in ((self.n, evidence), (self.n - 1, evidence.get("smaller"))):
             if part is not None:
                 self.finish[size] = self.listing.ids(field(part, "finish", list), sizes[size], "The list of final laws")
-                self._comparable[size] = field(part, "comparable", bool)
-        self._outputs: dict[tuple[int, Target], Output] = {}
+                self.comparable_at[size] = field(part, "comparable", bool)
+        self._outputs: dict[tuple[int, Transition], Output] = {}
 
-    def _target(self, data: Any) -> Target:
+    def _target(self, data: Any) -> Transition:
         if type(data) is int:
             return data
         if not isinstance(data, list) or not all(
@@ -72,7 +73,7 @@ class OnlineTable(Listed):
             raise Invalid(f"A state does not have one move for each of the {self.m} points.")
         return tuple(tuple(map(self._target, row)) for row in data)
 
-    def _after(self, t: int, state: Target, z: int) -> Target:
+    def _after(self, t: int, state: Transition, z: int) -> Transition:
         """Step t + 1, on the point z."""
         if isinstance(state, int):
             return self.layers[t][state][z]
@@ -90,7 +91,7 @@ class OnlineTable(Listed):
     def _finished(self, size: int) -> list[Output]:
         return [self.listing.outputs[law] for law in self._finish(size)]
 
-    def _output(self, size: int, state: Target) -> Output:
+    def _output(self, size: int, state: Transition) -> Output:
         if (size, state) not in self._outputs:
             law: dict[Outcome, Number] = {}
             for now, p in spread_of(state):
@@ -111,20 +112,19 @@ class OnlineTable(Listed):
         return Growth(what, self.n, self.limits, cost=cost, memory=200 / self.n, advice="")
 
     @cached_property
-    def _states(self) -> list[list[Target]]:
+    def _states(self) -> list[list[Transition]]:
         states, growth = [[self.start]], self._growth("laws of the state", self.m)
         for t in range(self.n):
             growth.add(len(states[t]))
             states.append(list(dict.fromkeys(self._after(t, state, z) for state in states[t] for z in range(self.m))))
         return states
 
-    def outputs(self, remove_one: bool = False) -> list[Output]:
-        sizes = (self.n, self.n - 1) if remove_one else (self.n,)
-        return [self._output(size, state) for size in sizes for state in self._states[size]]
+    def outputs(self, relation: Relation = REPLACE) -> list[Output]:
+        return [self._output(size, state) for size in relation.sizes(self.n) for state in self._states[size]]
 
     def _pairs(self, behind: int) -> Iterator[Pair]:
         """Neighbours part at one step, and read the same points after it. With one removed, a side is a step behind."""
-        pairs: set[tuple[Target, Target]] = set()
+        pairs: set[tuple[Transition, Transition]] = set()
         growth, points = self._growth("pairs of states", self.m / 20), range(self.m)
         for t in range(self.n):
             growth.add(len(pairs))
@@ -138,11 +138,8 @@ class OnlineTable(Listed):
     def _replacements(self) -> list[Pair]:
         return list(self._pairs(0))
 
-    def replacements(self) -> Iterable[Pair]:
-        return self._replacements
-
-    def removals(self) -> Iterable[Pair]:
-        return self._pairs(1)
+    def edges(self, relation: Relation) -> Iterable[Pair]:
+        return self._replacements if relation is REPLACE else self._pairs({REMOVE: 1}[relation])
 
     def cmi_steps(self) -> int:
         return int((2 * self.m**2) ** min(self.n, 64))
@@ -154,7 +151,7 @@ class OnlineTable(Listed):
 
     def _with_counts(self, split: bool) -> Iterator[tuple[Number, Counter[int], Output]]:
         """The orderings that end in each state with each count vector. With `split`, a law counts as its states."""
-        ways: dict[tuple[Target, tuple[int, ...]], Number] = {
+        ways: dict[tuple[Transition, tuple[int, ...]], Number] = {
             (state, (0,) * self.m): p for state, p in (spread_of(self.start) if split else [(self.start, 1)])
         }
         growth = self._growth("states with counts", self.m)
@@ -174,12 +171,12 @@ class OnlineTable(Listed):
             assert isinstance(ways, int)
             yield Group(ways, counts, output)
 
-    def find(self, measure: Measure) -> Finding:
+    def find(self, measure: Query) -> Finding:
         """What is linear in the law of the state is read off the states, since their laws may be exponentially many."""
         if measure.name not in _LINEAR:
             return super().find(measure)
         outcomes = {h for output in self._finished(self.n) for h in output.law}
-        require_defined(measure.name, (h.shown for h in outcomes), True)
+        self.require(measure.name, (h.shown for h in outcomes))
         if measure.name.startswith("loss_"):
             return self.loss_bound(measure.name, outcomes)
         if measure.name == "G":
@@ -230,10 +227,10 @@ class OnlineTable(Listed):
                 raise Invalid(f"The target's moves at step {t} are not those that the certificate lists.")
         matcher = Matcher(self.listing, endings[min(endings)][0])
         for size, (outputs, laws) in endings.items():
-            if outputs.comparable != self._comparable[size] or not all(map(matcher.same, laws, self.finish[size])):
+            if outputs.comparable != self.comparable_at[size] or not all(map(matcher.same, laws, self.finish[size])):
                 raise Invalid("The target's `finish`, or its loss, is not what the certificate lists.")
         match_floats(endings[min(endings)][0], self.document)
-        if self._lacks_smaller:
+        if self.lacks_smaller:
             with suppress(Undefined):
                 _ = real.smaller
                 raise self.answers_on_fewer()
@@ -241,7 +238,7 @@ class OnlineTable(Listed):
         return entries, entries
 
 
-def _reached(targets: Iterable[Target]) -> int:
+def _reached(targets: Iterable[Transition]) -> int:
     """The number of states that these moves lead to. They must be numbered from 0 with no gap."""
     states = {state for target in targets for state, _ in spread_of(target)}
     if not states or states != set(range(len(states))):
@@ -249,6 +246,6 @@ def _reached(targets: Iterable[Target]) -> int:
     return len(states)
 
 
-def _same(a: Target, b: Target) -> bool:
+def _same(a: Transition, b: Transition) -> bool:
     first, second = dict(spread_of(a)), dict(spread_of(b))
     return first.keys() == second.keys() and all(proven_equal(p, second[state]) for state, p in first.items())

@@ -13,21 +13,21 @@ from typing import Any
 from exactstab.checker.cells import CellEvidence, gap_law
 from exactstab.checker.document import Document, Invalid, field, text_of
 from exactstab.checker.evidence import Evidence
-from exactstab.core.errors import TooLarge
-from exactstab.core.execution import Execution
-from exactstab.core.progress import Progress
-from exactstab.core.reals import Number, maximum, total
-from exactstab.core.simplex import multinomial
-from exactstab.core.verdicts import Finding
-from exactstab.core.vocabulary import NOTIONS, OF_THE_PROBLEM, Measure
-from exactstab.model.applicability import require_defined
+from exactstab.errors import TooLarge
+from exactstab.exact.combinatorics import multinomial
+from exactstab.exact.reals import Number, maximum, total
+from exactstab.expressions import Query
+from exactstab.model.datasets import Dataset
 from exactstab.model.layout import Layout, Where
+from exactstab.model.neighbors import REMOVE, REPLACE, Relation
 from exactstab.model.partitioned import Partitioned
 from exactstab.model.problem import Problem
-from exactstab.reference.definitions import Dataset, Pair
-from exactstab.reference.pairs import Outcome, Output
+from exactstab.model.witnesses import Finding
+from exactstab.parallel.execution import Execution
+from exactstab.progress import Progress
+from exactstab.reference.definitions import DEFINITIONS, Pair
+from exactstab.reference.pairs import DIVERGENCES, Outcome, Output
 
-_BY_CELLS = {"beta", "dp_ratio", "delta", "ratio_at", "kl", "renyi", "dp_ratio_loo", "delta_loo"}
 _RUNS_AN_OUTCOME = 10
 
 
@@ -60,7 +60,7 @@ class PartitionedTable(Evidence):
     def label(self, outcome: Outcome) -> str:
         return "[" + ", ".join(self._labels[part] for part in self._parts[outcome]) + "]"
 
-    def comparable(self, remove_one: bool) -> bool:
+    def comparable(self, size: int) -> bool:
         return all(cell.comparable for cell in self.cells)
 
     def _product(self, outputs: Sequence[Output]) -> Output:
@@ -114,18 +114,17 @@ class PartitionedTable(Evidence):
 
     # Measures by cells.
 
-    def find(self, measure: Measure) -> Finding:
+    def find(self, measure: Query) -> Finding:
         name = measure.name
-        if name in OF_THE_PROBLEM:
+        if DEFINITIONS[name].reads == "problem":
             return Finding(self.layout.collision) if name == "collision" else super().find(measure)
-        outcomes = [h for cell in self.cells for output in cell.outputs for h in output.law]
-        require_defined(name, (), self.comparable(False))
-        if name in _BY_CELLS:
-            return self.worst_of(measure, self._law_pairs(NOTIONS[name].remove_one))
+        self.require(name, ())
+        if name in DIVERGENCES:
+            return self.worst_of(measure, self._law_pairs(DIVERGENCES[name].neighbors))
         if name == "epsilon":
-            return self._epsilon()
+            return self.epsilon()
         if name.startswith("loss_"):
-            return self.loss_bound(name, outcomes)
+            return self.loss_bound(name, (h for cell in self.cells for output in cell.outputs for h in output.law))
         if name in ("gamma", "gamma_loo"):
             pairs = self._within(added=name == "gamma", removed=True)
             return Finding(maximum(x - y for a, b in pairs for x, y in zip(a.losses, b.losses, strict=True)))
@@ -143,10 +142,12 @@ class PartitionedTable(Evidence):
             pairs.update((law, before) for law in after if removed)
         return pairs | {(b, a) for a, b in pairs}
 
-    def _law_pairs(self, remove_one: bool) -> Iterator[Pair]:
-        yield from (Pair(a, b) for a, b in self._within(added=not remove_one, removed=remove_one))
+    def _law_pairs(self, relation: Relation) -> Iterator[Pair]:
+        yield from (Pair(a, b) for a, b in self._within(added=relation is REPLACE, removed=relation is REMOVE))
+        if relation is REMOVE:  # A removal changes one cell alone.
+            return
         gains: list[dict[tuple[Output, Output], set[int]]] = [{} for _ in self.cells]
-        for found, cell in zip(gains, self.cells if not remove_one else (), strict=False):
+        for found, cell in zip(gains, self.cells, strict=True):
             for (after, before), totals in cell.gains.items():
                 for law in after:
                     found.setdefault((law, before), set()).update(totals)
@@ -196,15 +197,9 @@ class PartitionedTable(Evidence):
         self._admit(math.comb(size + self.m - 1, size))
         return ((multinomial(Counter(s).values()), s) for s in combinations_with_replacement(range(self.m), size))
 
-    def replacements(self) -> Iterator[Pair]:
-        for _, rest in self.draws(self.n - 1):
-            yield from (
-                Pair(self.output((a, *rest)), self.output((b, *rest))) for a, b in combinations(range(self.m), 2)
-            )
-
-    def _cmi(self) -> Finding:
+    def cmi(self) -> Finding:
         self._admit((2 * self.m**2) ** min(self.n, 64))
-        return super()._cmi()
+        return super().cmi()
 
     def replay(self, problem: Problem, most: int | None, progress: Progress, execution: Execution) -> tuple[int, int]:
         assert isinstance(problem, Partitioned)

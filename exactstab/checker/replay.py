@@ -11,20 +11,20 @@ from itertools import chain, combinations_with_replacement, islice, product
 import numpy as np
 
 from exactstab.checker.document import Invalid
-from exactstab.checker.listing import Matcher
-from exactstab.core.errors import CallbackError
-from exactstab.core.execution import Execution
-from exactstab.model.merging import law_ids
-from exactstab.model.outputs import Outputs
-from exactstab.model.purity import check_generators, spread
-from exactstab.reference.definitions import Dataset
+from exactstab.checker.laws import Matcher
+from exactstab.errors import CallbackError
+from exactstab.model.datasets import Dataset
+from exactstab.parallel.execution import Execution
+from exactstab.running.merging import law_ids
+from exactstab.running.outputs import Outputs
+from exactstab.running.purity import check_generators, spread
 
 _WATCHED = 4
 _RECHECKS = 16
 
 
 @dataclass(frozen=True)
-class Datasets:
+class DatasetOrder:
     """The tuples of `size` places below m, or just the sorted ones, in lexicographic order."""
 
     m: int
@@ -64,7 +64,7 @@ class Datasets:
 
 def replay_table(
     matcher: Matcher,
-    datasets: Datasets,
+    datasets: DatasetOrder,
     table: list[int],
     ranks: list[int] | None,
     execution: Execution,

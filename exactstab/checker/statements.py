@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from exactstab.checker.document import Invalid, field, number, text_of
 from exactstab.checker.evidence import Evidence
-from exactstab.core.limits import Limits
-from exactstab.core.reals import Number, agree, log, sqrt, total
-from exactstab.core.simplex import value_at
-from exactstab.core.values import INF, Bounds, Distribution, Extended, Value, same_value
-from exactstab.core.vocabulary import NOTIONS, Measure
-from exactstab.reference.definitions import Dataset
-from exactstab.reference.pairs import divergence, worst_event
-
-_NO_WITNESS = {"n", "m", "collision", "gap", "risk", "empirical_risk", "loss_range", "on_average"}
-_NO_WITNESS |= {"mutual_information", "cmi"}
-_NO_PAIR = {"loss_min", "loss_max", "worst_gap"}
+from exactstab.exact.polynomials import value_at
+from exactstab.exact.reals import Number, agree, log, sqrt, total
+from exactstab.exact.values import INF, Bounds, Distribution, Extended, Value, same_value
+from exactstab.expressions import Argument, Query, Vocabulary
+from exactstab.limits import Limits
+from exactstab.model.datasets import Dataset
+from exactstab.model.neighbors import REMOVE, REPLACE, Move, Relation
+from exactstab.reference.pairs import divergence
 
 
 def states(stated: Any, value: Value, limits: Limits) -> bool:
@@ -47,26 +45,28 @@ def states(stated: Any, value: Value, limits: Limits) -> bool:
     return stated is not None and not isinstance(value, Bounds) and number(stated, limits) == value
 
 
-def needs_witness(measure: Measure, m: int) -> bool:
+def needs_witness(query: Query, m: int) -> bool:
     """With one point there are no replace-one neighbours."""
-    name = measure.name
-    return name not in _NO_WITNESS and (m > 1 or NOTIONS[name].remove_one or name in _NO_PAIR)
+    rule = RULES[query.name]
+    return rule.attained is not None and (m > 1 or rule.neighbors is not REPLACE)
 
 
-def check_witness(evidence: Evidence, measure: Measure, value: Value, witness: Any) -> None:
+def check_witness(evidence: Evidence, query: Query, value: Value, witness: Any) -> None:
     if not isinstance(witness, dict):
-        raise Invalid(f"The witness of {measure} is missing.")
+        raise Invalid(f"The witness of {query} is missing.")
+    attain = RULES[query.name].attained
+    assert attain is not None
     try:
-        attained = _attained(evidence, measure, witness)
+        attained = attain(evidence, query, witness)
     except KeyError as error:
-        raise Invalid(f"The witness of {measure} has no {error}.") from None
+        raise Invalid(f"The witness of {query} has no {error}.") from None
     if isinstance(value, Bounds):
         assert not isinstance(attained, float)
         fine = bool(attained >= value.lo)
     else:
         fine = same_value(attained, value)
     if not fine:
-        raise Invalid(f"The witness of {measure} does not attain its value.")
+        raise Invalid(f"The witness of {query} does not attain its value.")
 
 
 def _dataset(evidence: Evidence, points: Any, size: int) -> Dataset:
@@ -81,68 +81,75 @@ def _index(evidence: Evidence, witness: dict[str, Any]) -> int:
     return i
 
 
-def _neighbours(evidence: Evidence, witness: dict[str, Any], remove_one: bool) -> tuple[Dataset, Dataset]:
+def _neighbours(evidence: Evidence, query: Query, witness: dict[str, Any]) -> tuple[Dataset, Dataset]:
     """The two datasets, larger side first."""
+    relation = RULES[query.name].neighbors
+    assert relation is not None
     sample, i = _dataset(evidence, witness["sample"], evidence.n), _index(evidence, witness)
-    neighbor = _dataset(evidence, witness["neighbor"], evidence.n - remove_one)
-    rest = neighbor if remove_one else neighbor[:i] + neighbor[i + 1 :]
-    if sample[:i] + sample[i + 1 :] != rest or sample == neighbor:
+    neighbor = _dataset(evidence, witness["neighbor"], evidence.n - relation.dropped)
+    if not relation.adjacent(sample, neighbor, i):
         raise Invalid(f"The two datasets of a witness do not differ at index {i} alone.")
-    if remove_one and witness["larger"] not in ("sample", "neighbor"):
+    if relation.dropped and witness["larger"] not in ("sample", "neighbor"):
         raise Invalid("A witness does not say which side is larger.")
-    return (neighbor, sample) if remove_one and witness["larger"] == "neighbor" else (sample, neighbor)
+    return Move(sample, neighbor, i, witness["larger"] if relation.dropped else None).sides
 
 
-def _attained(evidence: Evidence, measure: Measure, witness: dict[str, Any]) -> Extended:
-    name = measure.name
-    if name == "epsilon":
-        quotient = _attained(evidence, Measure("dp_ratio"), witness)
-        return INF if isinstance(quotient, float) else log(quotient)
-    if name in ("hypothesis_stability", "pointwise_stability"):
-        return evidence.removal_change(name, _index(evidence, witness))
-    if name == "worst_gap":
-        return _gap_under(evidence, witness)
-    if name in ("loss_min", "loss_max"):
-        sample, z = _dataset(evidence, witness["sample"], evidence.n), evidence.place(witness["point"])
-        _check_cells(evidence, witness, [sample], z)
-        possible = evidence.possible(sample, z)
-        losses: list[Number] = [loss for label, loss in possible if f"[{label}]" == text_of(witness["event"])]
-        if not losses:
-            raise Invalid(f"The witness of {name} names a hypothesis that its dataset cannot give.")
-        return max(losses) if name == "loss_max" else min(losses)
-    larger, smaller = _neighbours(evidence, witness, NOTIONS[name].remove_one)
-    if name in ("gamma", "gamma_loo"):
-        z = evidence.place(witness["point"])
-        change: Number = evidence.loss(larger, z) - evidence.loss(smaller, z)
-        return change
-    if name == "error_stability":
-        return evidence.risk_change(evidence.output(larger), evidence.output(smaller))
-    if name == "argument_stability":
-        return sqrt(evidence.squared_distance()(evidence.output(larger), evidence.output(smaller)))
-    return _shown_by_event(evidence, measure, witness, larger, smaller)
+def _loss_change(evidence: Evidence, query: Query, witness: dict[str, Any]) -> Number:
+    (larger, smaller), z = _neighbours(evidence, query, witness), evidence.place(witness["point"])
+    change: Number = evidence.loss(larger, z) - evidence.loss(smaller, z)
+    return change
 
 
-def _shown_by_event(evidence: Evidence, measure: Measure, witness: dict[str, Any], *sides: Dataset) -> Extended:
+def _risk_change(evidence: Evidence, query: Query, witness: dict[str, Any]) -> Number:
+    return evidence.risk_change(*map(evidence.output, _neighbours(evidence, query, witness)))
+
+
+def _distance(evidence: Evidence, query: Query, witness: dict[str, Any]) -> Number:
+    return sqrt(evidence.squared_distance()(*map(evidence.output, _neighbours(evidence, query, witness))))
+
+
+def _mean_change(evidence: Evidence, query: Query, witness: dict[str, Any], *, pointwise: bool) -> Number:
+    return evidence.removal_change(_index(evidence, witness), pointwise=pointwise)
+
+
+def _loss(evidence: Evidence, query: Query, witness: dict[str, Any], *, extreme: Callable[..., Number]) -> Number:
+    sample, z = _dataset(evidence, witness["sample"], evidence.n), evidence.place(witness["point"])
+    _check_cells(evidence, witness, [sample], z)
+    losses = [loss for label, loss in evidence.possible(sample, z) if f"[{label}]" == text_of(witness["event"])]
+    if not losses:
+        raise Invalid(f"The witness of {query} names a hypothesis that its dataset cannot give.")
+    return extreme(losses)
+
+
+def _log_ratio(evidence: Evidence, query: Query, witness: dict[str, Any]) -> Extended:
+    quotient = _diverges(evidence, Query("dp_ratio"), witness)
+    return INF if isinstance(quotient, float) else log(quotient)
+
+
+def _is_excess(first: Number, second: Number, r: Number | None, value: Extended) -> bool:
+    return not isinstance(value, float) and agree(first - (1 if r is None else r) * second, value)
+
+
+def _is_ratio(first: Number, second: Number, slack: Number | None, value: Extended) -> bool:
+    """The event has P = slack + value * Q, or P above the slack while Q is 0. With a slack, 1 needs no showing."""
+    if isinstance(value, float):
+        return second == 0 and first > (slack or 0)
+    return (slack is not None and agree(value, 1)) or (first != 0 and agree(first, (slack or 0) + value * second))
+
+
+def _diverges(evidence: Evidence, query: Query, witness: dict[str, Any]) -> Extended:
+    sides, shows = _neighbours(evidence, query, witness), RULES[query.name].shows
     p, q = evidence.compared(*sides)
     if "event" in witness:
         _check_cells(evidence, witness, sides, None)
-    value = divergence(measure, p, q)
-    if worst_event(measure, p, q, value) is None:
+    value = divergence(query, p, q)
+    if shows is None or not next(iter(p.law)).losses:  # A continuous output has no event.
         return value
     named = set(map(text_of, field(witness, "event", list))) if "event" in witness else witness["event"]
     event = [h for h in p.law if evidence.label(h) in named]
     first, second = (total(side(h) for h in event) for side in (p, q))
-    name, x = measure.name.removesuffix("_loo"), 1 if measure.argument is None else measure.argument
-    if name in ("beta", "delta"):
-        fine = agree(first - x * second, value) if not isinstance(value, float) else False
-    else:  # A ratio: the event has P = slack + value * Q, or P above the slack while Q is 0.
-        slack = x if name == "ratio_at" else 0
-        if isinstance(value, float):
-            fine = second == 0 and first > slack
-        else:
-            fine = (name == "ratio_at" and agree(value, 1)) or (bool(event) and agree(first, slack + value * second))
-    if not fine or {evidence.label(h) for h in event} != named:
-        raise Invalid(f"The event in the witness of {measure} does not show its value.")
+    if not shows(first, second, query.argument, value) or {evidence.label(h) for h in event} != named:
+        raise Invalid(f"The event in the witness of {query} does not show its value.")
     return value
 
 
@@ -151,10 +158,48 @@ def _check_cells(evidence: Evidence, witness: dict[str, Any], sides: Sequence[Da
         raise Invalid("A witness does not name the cells that its event is about.")
 
 
-def _gap_under(evidence: Evidence, witness: dict[str, Any]) -> Number:
+def _gap_under(evidence: Evidence, query: Query, witness: dict[str, Any]) -> Number:
     given = witness["distribution"]
     point = [number(p, evidence.limits) for p in given] if isinstance(given, list) else []
     exact = tuple(p for p in point if isinstance(p, Fraction) and p >= 0)
     if not len(point) == len(exact) == evidence.m or sum(exact) != 1:
         raise Invalid("The witness of worst_gap is not a distribution on the domain.")
     return value_at(evidence.gap_polynomial(), exact)
+
+
+class Rule(NamedTuple):
+    """What the checker knows of a measure. It takes none of this from the engine's records."""
+
+    attained: Callable[[Evidence, Query, dict[str, Any]], Extended] | None = None
+    """The value that a witness shows. None for a measure that has no witness."""
+    neighbors: Relation | None = None
+    """For a witness of two datasets."""
+    shows: Callable[[Number, Number, Number | None, Extended], bool] | None = None
+    """Whether an event with these two probabilities shows the value, at this argument."""
+    argument: Argument | None = None
+
+
+_R = Argument("r", lambda r: r >= 0, "r must be 0 or more")
+RULES = {
+    **dict.fromkeys(("n", "m", "collision", "loss_range", "mutual_information", "cmi"), Rule()),
+    **dict.fromkeys(("G", "Gbar", "gap", "risk", "empirical_risk", "on_average"), Rule()),
+    "gamma": Rule(_loss_change, REPLACE),
+    "gamma_loo": Rule(_loss_change, REMOVE),
+    "error_stability": Rule(_risk_change, REMOVE),
+    "hypothesis_stability": Rule(partial(_mean_change, pointwise=False)),
+    "pointwise_stability": Rule(partial(_mean_change, pointwise=True)),
+    "loss_min": Rule(partial(_loss, extreme=min)),
+    "loss_max": Rule(partial(_loss, extreme=max)),
+    "worst_gap": Rule(_gap_under),
+    "argument_stability": Rule(_distance, REPLACE),
+    "beta": Rule(_diverges, REPLACE, _is_excess),
+    "dp_ratio": Rule(_diverges, REPLACE, _is_ratio),
+    "epsilon": Rule(_log_ratio, REPLACE),
+    "delta": Rule(_diverges, REPLACE, _is_excess, _R),
+    "ratio_at": Rule(_diverges, REPLACE, _is_ratio, Argument("d", lambda d: 0 <= d <= 1, "d must be from 0 to 1")),
+    "dp_ratio_loo": Rule(_diverges, REMOVE, _is_ratio),
+    "delta_loo": Rule(_diverges, REMOVE, _is_excess, _R),
+    "kl": Rule(_diverges, REPLACE),
+    "renyi": Rule(_diverges, REPLACE, argument=Argument("alpha", lambda x: x > 0, "alpha must be positive")),
+}
+CHECKED_NAMES = Vocabulary({name: rule.argument for name, rule in RULES.items()}, ("G", "Gbar"))

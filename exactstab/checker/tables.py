@@ -11,24 +11,26 @@ from functools import cached_property
 from itertools import combinations, combinations_with_replacement, product
 
 from exactstab.checker.document import Document, Invalid, field
+from exactstab.checker.laws import Matcher
 from exactstab.checker.listed import Listed, match_floats
-from exactstab.checker.listing import Matcher
-from exactstab.checker.replay import Datasets, replay_table
-from exactstab.core.errors import CallbackError, TooLarge, Undefined
-from exactstab.core.execution import Execution
-from exactstab.core.progress import Progress
-from exactstab.core.rationals import count_text
-from exactstab.core.reals import maximum, minimum
-from exactstab.core.simplex import compositions, multinomial
-from exactstab.core.verdicts import Finding
-from exactstab.model.outputs import Outputs
+from exactstab.checker.replay import DatasetOrder, replay_table
+from exactstab.errors import CallbackError, TooLarge, Undefined
+from exactstab.exact.combinatorics import compositions, multinomial
+from exactstab.exact.reals import maximum, minimum
+from exactstab.messages import count_text
+from exactstab.model.datasets import Dataset
+from exactstab.model.neighbors import REMOVE, REPLACE, Relation
 from exactstab.model.problem import Problem
-from exactstab.model.purity import spread
-from exactstab.reference.definitions import Dataset, Group, Pair
+from exactstab.model.witnesses import Finding
+from exactstab.parallel.execution import Execution
+from exactstab.progress import Progress
+from exactstab.reference.definitions import Group, Pair
 from exactstab.reference.pairs import Output
+from exactstab.running.outputs import Outputs
+from exactstab.running.purity import spread
 
 
-class Table(Listed):
+class TableEvidence(Listed):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         evidence = document.evidence
@@ -41,7 +43,7 @@ class Table(Listed):
                 if self.m > 1 and self.surely_more(size, len(table)):
                     raise Invalid(f"The table has {len(table):,} entries, too few for the datasets of {size} points.")
                 self.ids[size] = self.listing.ids(table, self.count(size), f"The table for {size} points")
-                self._comparable[size] = field(part, "comparable", bool)
+                self.comparable_at[size] = field(part, "comparable", bool)
 
     @abstractmethod
     def count(self, size: int) -> int: ...
@@ -65,15 +67,18 @@ class Table(Listed):
     def output(self, sample: Dataset) -> Output:
         return self.listing.outputs[self.table(len(sample))[self.rank(sample)]]
 
-    def outputs(self, remove_one: bool = False) -> list[Output]:
-        used = set(self.table(self.n)).union(self.table(self.n - 1) if remove_one else ())
+    def outputs(self, relation: Relation = REPLACE) -> list[Output]:
+        used = set[int]().union(*map(self.table, relation.sizes(self.n)))
         return [self.listing.outputs[law] for law in sorted(used)]
 
     @cached_property
     def _cliques(self) -> list[list[Output]]:
         return [[self.listing.outputs[law] for law in clique] for clique in set(map(frozenset, self.cliques(None)))]
 
-    def replacements(self) -> Iterator[Pair]:
+    def edges(self, relation: Relation) -> Iterator[Pair]:
+        return {REPLACE: self._replacements, REMOVE: self._removals}[relation]()
+
+    def _replacements(self) -> Iterator[Pair]:
         """Neighbours with one law change nothing, so one such pair stands for all."""
         seen: set[frozenset[Output]] = set()
         for clique in self._cliques:
@@ -84,12 +89,14 @@ class Table(Listed):
         if not seen:
             yield Pair(self._cliques[0][0], self._cliques[0][0])
 
-    def removals(self) -> Iterator[Pair]:
+    def _removals(self) -> Iterator[Pair]:
         pairs = {(law, clique[-1]) for clique in self.cliques(self.table(self.n - 1)) for law in clique[:-1]}
         return (Pair(self.listing.outputs[full], self.listing.outputs[less]) for full, less in sorted(pairs))
 
-    def _gamma(self) -> Finding:
+    def uniform(self, relation: Relation) -> Finding:
         """Any two datasets of a clique are neighbours, so its largest change is its largest loss minus its least."""
+        if relation is not REPLACE:
+            return super().uniform(relation)
         columns = (set(column) for clique in self._cliques for column in zip(*(x.losses for x in clique), strict=True))
         return Finding(maximum(maximum(column) - minimum(column) for column in columns))
 
@@ -105,13 +112,13 @@ class Table(Listed):
 
         for size, table in self.ids.items():
             ranks = spread(len(table), most) if most is not None and most < len(table) else None
-            datasets = Datasets(self.m, size, ordered=isinstance(self, OrderedTable))
+            datasets = DatasetOrder(self.m, size, ordered=isinstance(self, OrderedTable))
             replay_table(matcher, datasets, table, ranks, execution, advance)
             every_entry = most is None or most >= len(self.table(self.n))
-            if outputs.comparable != self._comparable[size] and (every_entry or not outputs.comparable):
+            if outputs.comparable != self.comparable_at[size] and (every_entry or not outputs.comparable):
                 raise Invalid("The target and the certificate differ on whether hypotheses compare by value.")
         match_floats(outputs, self.document)
-        if done == everything and self._lacks_smaller and not self._fails_on_fewer(outputs):
+        if done == everything and self.lacks_smaller and not self._fails_on_fewer(outputs):
             raise self.answers_on_fewer()
         return done, everything
 
@@ -128,7 +135,7 @@ class Table(Listed):
         """In the order of the table."""
 
 
-class OrderedTable(Table):
+class OrderedTable(TableEvidence):
     def count(self, size: int) -> int:
         return int(self.m**size)
 
@@ -182,7 +189,7 @@ class OrderedTable(Table):
         return self._groups
 
 
-class CountsTable(Table):
+class CountsTable(TableEvidence):
     def count(self, size: int) -> int:
         return math.comb(size + self.m - 1, self.m - 1)
 

@@ -12,15 +12,16 @@ from flint import fmpq
 from exactstab.checker.document import Invalid, field
 from exactstab.checker.worst_bounds import gap_bound, tail_bound
 from exactstab.checker.worst_program import Program
-from exactstab.core.errors import CallbackError, TooLarge
-from exactstab.core.limits import Limits
-from exactstab.core.progress import Progress
-from exactstab.core.rationals import count_text, from_fmpq, shorten, to_fmpq
-from exactstab.core.reals import ratio
-from exactstab.model.loader import Family
-from exactstab.model.outputs import Outputs
+from exactstab.errors import CallbackError, TooLarge
+from exactstab.exact.rationals import from_fmpq, to_fmpq
+from exactstab.exact.reals import ratio
+from exactstab.inputs.loader import Family
+from exactstab.limits import Limits
+from exactstab.messages import count_text, shorten
 from exactstab.model.problem import Problem
-from exactstab.model.purity import check_generators, spread
+from exactstab.progress import Progress
+from exactstab.running.outputs import Outputs
+from exactstab.running.purity import check_generators, spread
 
 
 class Checked(NamedTuple):

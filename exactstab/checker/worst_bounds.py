@@ -11,7 +11,7 @@ from flint import fmpq
 
 from exactstab.checker.document import Invalid, field, unreadable
 from exactstab.checker.worst_program import ZERO, Program
-from exactstab.core.rationals import brief
+from exactstab.messages import brief
 
 
 def _entries(program: Program, holder: Any, key: str, *sizes: int) -> Iterator[tuple[list[int], fmpq]]:
@@ -59,7 +59,7 @@ def gap_bound(program: Program, data: Any) -> fmpq:
 
 
 def _conflict(program: Program, threshold: fmpq, place: int, conflict: Any) -> list[int]:
-    """Datasets on which no learner has Gbar >= threshold all at once: a weighted mean of Gbar stays below it."""
+    """DatasetOrder on which no learner has Gbar >= threshold all at once: a weighted mean of Gbar stays below it."""
     weights = defaultdict[int, fmpq](fmpq)
     for (i,), weight in _entries(program, conflict, "weights", len(program.learner)):
         weights[i] += weight

@@ -10,10 +10,11 @@ from typing import Any
 from flint import fmpq
 
 from exactstab.checker.document import Invalid, check_format, field, unreadable
-from exactstab.core.errors import InputError, TooLarge
-from exactstab.core.limits import Limits
-from exactstab.core.rationals import brief, count_text, parse_rational, shorten, to_fmpq
-from exactstab.core.simplex import compositions, multinomial
+from exactstab.errors import InputError, TooLarge
+from exactstab.exact.combinatorics import compositions, multinomial
+from exactstab.exact.rationals import parse_rational, to_fmpq
+from exactstab.limits import Limits
+from exactstab.messages import brief, count_text, shorten
 
 ZERO = fmpq(0)
 

@@ -12,17 +12,17 @@ from exactstab.cli.execution import ExecutionOptions
 from exactstab.cli.output import PlotOptions
 from exactstab.cli.running import working
 from exactstab.cli.tables import TableOptions
-from exactstab.core.limits import Limits
+from exactstab.limits import Limits
 
 
-class Engine(StrEnum):
+class EngineChoice(StrEnum):
     table = "table"
     graph = "graph"
 
 
 def run(
-    target: options.Target,
-    n: options.Sizes,
+    target: options.TargetArgument,
+    n: options.SizesOption,
     measure: Annotated[
         list[str] | None,
         typer.Option(
@@ -33,10 +33,12 @@ def run(
             autocompletion=options.complete_measure,
         ),
     ] = None,
-    settings: options.Settings = None,
-    p: options.Distribution = None,
-    engine: Annotated[Engine, typer.Option(help="graph reads every measure off the networkx graph.")] = Engine.table,
-    as_json: options.AsJson = False,
+    settings: options.SettingsOption = None,
+    p: options.DistributionOption = None,
+    engine: Annotated[
+        EngineChoice, typer.Option(help="graph reads every measure off the networkx graph.")
+    ] = EngineChoice.table,
+    as_json: options.JsonOption = False,
     *,
     table: TableOptions,
     output: PlotOptions,
@@ -53,8 +55,9 @@ def run(
       exactstab analyze sample_mean --n 4 --measure G --json
       exactstab analyze majority_vote --n 1..20 --bound "1/sqrt(2*n)" --plot gap.pdf --format latex
     """
+    from exactstab.analysis.analysis import analyze, evaluator_of
+    from exactstab.analysis.evaluator import Evaluator
     from exactstab.cli.parsing import Subject, read_sizes
-    from exactstab.measures.analysis import Analysis, analyze
     from exactstab.report.sweep import measure_sizes
 
     sizes = read_sizes(n)
@@ -62,9 +65,12 @@ def run(
     with working() as progress:
         subject = Subject(table.resolve(target), settings, p)
 
-        def start(size: int) -> Analysis:
+        def start(size: int) -> Evaluator:
             problem = subject.problem(size)
-            return analyze(problem, size, engine=engine.value, limits=limits, progress=progress, **execution.keywords())
+            keywords = execution.keywords()
+            return evaluator_of(
+                analyze(problem, size, engine=engine.value, limits=limits, progress=progress, **keywords)
+            )
 
         report = measure_sizes(target, start, sizes, measure, output.drawing())
     output.emit(report, as_json)

@@ -12,16 +12,16 @@ from exactstab.cli.execution import ExecutionOptions
 from exactstab.cli.output import show
 from exactstab.cli.running import print_json, working
 from exactstab.cli.tables import TableOptions
-from exactstab.core.limits import Limits
+from exactstab.limits import Limits
 
 if TYPE_CHECKING:
-    from exactstab.measures.analysis import Analysis
-    from exactstab.measures.results import Result
+    from exactstab.analysis.evaluator import Evaluator
+    from exactstab.analysis.results import Result
 
 
 def run(
-    target: options.Target,
-    n: options.Size,
+    target: options.TargetArgument,
+    n: options.SizeOption,
     output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="Where to write the certificate.")],
     claim: Annotated[
         list[str] | None,
@@ -39,9 +39,9 @@ def run(
             autocompletion=options.complete_measure,
         ),
     ] = None,
-    settings: options.Settings = None,
-    p: options.Distribution = None,
-    as_json: options.AsJson = False,
+    settings: options.SettingsOption = None,
+    p: options.DistributionOption = None,
+    as_json: options.JsonOption = False,
     *,
     table: TableOptions,
     execution: ExecutionOptions,
@@ -54,11 +54,11 @@ def run(
       exactstab certify count_classifier --n 6 --claim "beta <= 1/n" -o c.json
       exactstab certify my_learner.py --n 5 --claim "abs(gap) <= gamma" --claim "P(G >= 1/2) < 0.1" -o c.json
     """
+    from exactstab.analysis.analysis import analyze, evaluator_of
+    from exactstab.certificates.issuing import Refuted, issue
     from exactstab.cli.parsing import Subject, read_size
-    from exactstab.core.files import check_writable
-    from exactstab.measures.analysis import analyze
-    from exactstab.proofs.certificate import Refuted, issue
-    from exactstab.report.analysis import AnalysisReport, Size
+    from exactstab.files import check_writable
+    from exactstab.report.analysis import AnalysisReport, SizeResults
 
     size = read_size(n)
     check_writable(output, keep=[target, p, table.loss])
@@ -71,26 +71,27 @@ def run(
                 progress=progress,
                 **execution.keywords(),
             )
-            certificate, results = issue(analysis, claim or (), measure or ())
+            evaluator = evaluator_of(analysis)
+            certificate, results = issue(evaluator, claim or (), measure or ())
     except Refuted as refuted:
-        _show_refutation(target, analysis, refuted.result, as_json)
+        _show_refutation(target, evaluator, refuted.result, as_json)
         return refuted.exit_code
     certificate.save(output)
     if as_json:
         print_json({"verdict": "holds", "file": output, **{k: v for k, v in certificate.items() if k != "evidence"}})
     else:
-        show(AnalysisReport(target, certificate["form"], analysis.engine, [Size.of(analysis, results)]))
+        show(AnalysisReport(target, certificate["form"], evaluator.engine, [SizeResults.of(evaluator, results)]))
         print("", *(f"Holds at n = {size}: {text}" for text in certificate["claims"]), sep="\n")
         print(f"Wrote {output}. Check it with: exactstab verify {shlex.join([output, target, *table.flags()])}")
     return 0
 
 
-def _show_refutation(target: str, analysis: Analysis, claim: Result, as_json: bool) -> None:
-    from exactstab.report.analysis import AnalysisReport, Size
+def _show_refutation(target: str, evaluator: Evaluator, claim: Result, as_json: bool) -> None:
+    from exactstab.report.analysis import AnalysisReport, SizeResults
 
-    size = Size.of(analysis, analysis._explain(claim))
+    size = SizeResults.of(evaluator, evaluator.explain(claim))
     if as_json:
-        print_json({"verdict": "refuted", "claim": claim.expression.text, "n": analysis.n, **size.encoded})
+        print_json({"verdict": "refuted", "claim": claim.expression.text, "n": evaluator.n, **size.encoded})
     else:
-        print(f"Refuted at n = {analysis.n}: {claim.expression.text}. No certificate was written.", end="\n\n")
-        show(AnalysisReport(target, analysis.problem.learner.form, analysis.engine, [size]))
+        print(f"Refuted at n = {evaluator.n}: {claim.expression.text}. No certificate was written.", end="\n\n")
+        show(AnalysisReport(target, evaluator.problem.learner.form, evaluator.engine, [size]))

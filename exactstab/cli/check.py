@@ -9,7 +9,7 @@ import typer
 from exactstab.cli import options
 from exactstab.cli.output import OutputOptions
 from exactstab.cli.running import working
-from exactstab.core.limits import Limits
+from exactstab.limits import Limits
 
 
 def run(
@@ -22,7 +22,7 @@ def run(
     cross_check: Annotated[
         bool, typer.Option("--cross-check", help="Confirm measures on the networkx graph wherever that is cheap.")
     ] = False,
-    as_json: options.AsJson = False,
+    as_json: options.JsonOption = False,
     *,
     output: OutputOptions,
     limits: Limits,
@@ -37,7 +37,7 @@ def run(
       exactstab check liu_lu_2020 --only theorem-3.1 --wide
       exactstab check my_draft.py --json
     """
-    from exactstab.proofs.ledger.book import check
+    from exactstab.ledgers.book import check
     from exactstab.report.ledger import LedgerReport
 
     output.prepare(as_json, keep=[*(papers or ())])

@@ -10,13 +10,13 @@ import typer
 from exactstab.cli import options
 from exactstab.cli.running import print_json, working
 from exactstab.cli.tables import TableOptions
-from exactstab.core.errors import InputError
-from exactstab.core.limits import Limits
+from exactstab.errors import InputError
+from exactstab.limits import Limits
 
 
 def run(
-    target: options.Target,
-    n: options.Size,
+    target: options.TargetArgument,
+    n: options.SizeOption,
     output: Annotated[
         str,
         typer.Option(
@@ -26,9 +26,9 @@ def run(
     quotient: Annotated[
         bool, typer.Option("--quotient", help="One node a multiset, for an on_counts learner.")
     ] = False,
-    settings: options.Settings = None,
-    p: options.Distribution = None,
-    as_json: options.AsJson = False,
+    settings: options.SettingsOption = None,
+    p: options.DistributionOption = None,
+    as_json: options.JsonOption = False,
     *,
     table: TableOptions,
     limits: Limits,
@@ -40,9 +40,9 @@ def run(
       exactstab graph count_classifier --n 3 -o g.graphml
       exactstab graph majority_vote --n 12 --quotient -o g.png
     """
+    from exactstab.analysis.assumptions import FLOAT_WARNING
     from exactstab.cli.parsing import Subject, read_size
-    from exactstab.core.files import check_writable
-    from exactstab.core.vocabulary import FLOAT_WARNING
+    from exactstab.files import check_writable
     from exactstab.reference.graph import neighbor_graph
     from exactstab.report.drawing import PICTURES, require_matplotlib
     from exactstab.report.graphml import write_graphml

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import shlex
 from collections.abc import Collection
@@ -14,8 +13,9 @@ import typer
 from exactstab.cli import options
 from exactstab.cli.running import print_json
 from exactstab.cli.starters import STARTERS
-from exactstab.core.errors import InputError
-from exactstab.core.files import check_writable, write_text
+from exactstab.errors import InputError
+from exactstab.files import check_writable, write_text
+from exactstab.messages import did_you_mean
 
 
 def run(
@@ -35,7 +35,7 @@ def run(
             "--from", metavar="NAME", help="Copy this catalog entry.", autocompletion=options.complete_catalog
         ),
     ] = None,
-    as_json: options.AsJson = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Write a starter file for your own learner.
 
@@ -61,7 +61,7 @@ def _source(form: str | None, entry: str | None) -> str:
         return STARTERS[_known(form or "plain", STARTERS, "form", f"The forms are: {', '.join(STARTERS)}.")]
     if form is not None:
         raise InputError("--form and --from each choose what is written. Give one of them.")
-    from exactstab.model.loader import catalog_files
+    from exactstab.inputs.loader import catalog_files
 
     catalog = catalog_files()
     return catalog[_known(entry, catalog, "catalog entry", "See `exactstab list`.")].read_text(encoding="utf-8")
@@ -69,8 +69,7 @@ def _source(form: str | None, entry: str | None) -> str:
 
 def _known(name: str, names: Collection[str], kind: str, otherwise: str) -> str:
     if name not in names:
-        close = difflib.get_close_matches(name.lower(), names, 1)
-        raise InputError(f"There is no {kind} named {name}. {f'Did you mean {close[0]}?' if close else otherwise}")
+        raise InputError(f"There is no {kind} named {name}. {did_you_mean(name.lower(), list(names), otherwise)}")
     return name
 
 

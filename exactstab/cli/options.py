@@ -11,7 +11,7 @@ import typer
 
 
 def complete_catalog() -> list[str]:
-    from exactstab.model.loader import catalog_files
+    from exactstab.inputs.loader import catalog_files
 
     return list(catalog_files())
 
@@ -26,13 +26,13 @@ def complete_target(incomplete: str) -> list[str]:
 
 def complete_measure(incomplete: str) -> list[str]:
     """The measures that can end an expression which starts this way."""
-    from exactstab.core.vocabulary import NOTIONS
+    from exactstab.measures.registry import MEASURES
 
     start = re.sub(r"\w*$", "", incomplete)
-    return [start + name for name in NOTIONS]
+    return [start + name for name in MEASURES]
 
 
-Target = Annotated[
+TargetArgument = Annotated[
     str,
     typer.Argument(
         metavar="TARGET",
@@ -40,14 +40,14 @@ Target = Annotated[
         autocompletion=complete_target,
     ),
 ]
-Sizes = Annotated[str, typer.Option("--n", metavar="N", help="Sample sizes: 10, 1..8 or 2,4,8.")]
-Size = Annotated[str, typer.Option("--n", metavar="N", help="The sample size.")]
-Settings = Annotated[
+SizesOption = Annotated[str, typer.Option("--n", metavar="N", help="Sample sizes: 10, 1..8 or 2,4,8.")]
+SizeOption = Annotated[str, typer.Option("--n", metavar="N", help="The sample size.")]
+SettingsOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the problem, read exactly. Repeatable."),
 ]
-Distribution = Annotated[
+DistributionOption = Annotated[
     str | None,
     typer.Option("--p", metavar="P", help="Another distribution: 1/3,2/3 in domain order, or a file.csv."),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from exactstab.cli.running import print_json
-from exactstab.core.errors import InputError
-from exactstab.core.files import check_writable, write_text
+from exactstab.errors import InputError
+from exactstab.files import check_writable, write_text
 
 if TYPE_CHECKING:
     from exactstab.report.drawing import Drawing
@@ -27,7 +27,7 @@ class Format(StrEnum):
     csv = "csv"
 
 
-class Kind(StrEnum):
+class PlotKind(StrEnum):
     measures = "measures"
     gap = "gap"
     privacy = "privacy"
@@ -76,7 +76,7 @@ class PlotOptions(OutputOptions):
         str | None, typer.Option("--plot", metavar="FILE", help="Also draw a picture: .png, .svg or .pdf.")
     ] = None
     plot_kind: Annotated[
-        Kind | None,
+        PlotKind | None,
         typer.Option(
             "--plot-kind", help="Measures against n, the law of the gap, or the privacy curve.  [default: measures]"
         ),
@@ -120,14 +120,14 @@ class PlotOptions(OutputOptions):
 
 
 def show(report: Report, form: Format | None = None) -> None:
-    from exactstab.core.markup import printable
-    from exactstab.report.formats import as_csv, as_markdown
+    from exactstab.messages import printable
+    from exactstab.report.formats import as_csv, as_markdown, text_rows
     from exactstab.report.latex import as_latex
     from exactstab.report.terminal import print_table
 
     if form is None:
         print(printable(report.title()), end="\n\n")
-        print_table(report.header(), report.rows())
+        print_table(report.header(), text_rows(report))
         print("", *map(printable, report.notes()), sep="\n")
         return
     print({Format.latex: as_latex, Format.markdown: as_markdown, Format.csv: as_csv}[form](report), end="")

@@ -9,14 +9,15 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from exactstab.core.errors import InputError, TooLarge
-from exactstab.core.expressions import constant
-from exactstab.core.limits import Limits
-from exactstab.core.rationals import brief, parse_rational
-from exactstab.model.distribution_file import read_distribution
-from exactstab.model.loader import Family, Target, check_size
+from exactstab.errors import InputError, TooLarge
+from exactstab.exact.rationals import parse_rational
+from exactstab.expressions import constant
+from exactstab.inputs.distribution_file import read_distribution
+from exactstab.inputs.loader import Family, Target, check_size
+from exactstab.inputs.tables import TableProblem
+from exactstab.limits import Limits
+from exactstab.messages import brief
 from exactstab.model.problem import Problem
-from exactstab.model.tables import TableProblem
 
 _MOST_SIZES = 100_000
 _WORDS = {"true": True, "false": False, "none": None}

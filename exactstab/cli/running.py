@@ -15,9 +15,9 @@ from typing import Annotated, Any
 
 import typer
 
-from exactstab.core.errors import ExactstabError, TooLarge
-from exactstab.core.limits import Limits
-from exactstab.core.progress import Progress
+from exactstab.errors import ExactstabError, TooLarge
+from exactstab.limits import Limits
+from exactstab.progress import Progress
 
 _LIMIT_HELP = {
     "datasets": "Most runs of the learner: datasets times random branches.",

@@ -14,12 +14,12 @@ from exactstab.cli.execution import ExecutionOptions
 from exactstab.cli.output import OutputOptions
 from exactstab.cli.running import working
 from exactstab.cli.tables import TableOptions
-from exactstab.core.errors import ExactstabError, InputError
-from exactstab.core.limits import Limits
+from exactstab.errors import ExactstabError, InputError
+from exactstab.limits import Limits
 
 if TYPE_CHECKING:
-    from exactstab.explore.outcomes import Case
-    from exactstab.model.loader import Family
+    from exactstab.counterexamples.outcomes import Case
+    from exactstab.inputs.loader import Family
 
 
 def run(
@@ -37,8 +37,8 @@ def run(
         list[str] | None,
         typer.Option(metavar="p|NAME=A,B", help="With a TARGET: vary the distribution, or a parameter. Repeatable."),
     ] = None,
-    settings: options.Settings = None,
-    p: options.Distribution = None,
+    settings: options.SettingsOption = None,
+    p: options.DistributionOption = None,
     m: Annotated[
         str | None, typer.Option("--m", metavar="M", help="With no TARGET: the tables' domain sizes.  [default: 2..3]")
     ] = None,
@@ -57,7 +57,7 @@ def run(
     file: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help="Write the counterexample: a .py or a .csv.")
     ] = None,
-    as_json: options.AsJson = False,
+    as_json: options.JsonOption = False,
     *,
     table: TableOptions,
     output: OutputOptions,
@@ -76,9 +76,9 @@ def run(
       exactstab search "gap <= 1/(4*n)" majority_vote --vary p --vary tie=0,1/2,1
     """
     from exactstab.cli.parsing import Subject
-    from exactstab.core.execution import Execution
-    from exactstab.explore.counterexamples import Request
-    from exactstab.explore.problem_files import check_destination
+    from exactstab.counterexamples.request import Request
+    from exactstab.inputs.problem_writer import check_destination
+    from exactstab.parallel.execution import Execution
     from exactstab.report.search import SearchReport
 
     inputs = [target, p, table.loss]
@@ -126,11 +126,12 @@ def run(
 
 
 def _replay(files: Sequence[str], case: Case, claim: str) -> str:
-    from exactstab.core.expressions import parse
+    from exactstab.counterexamples.outcomes import details_of
+    from exactstab.measures.registry import parse
 
     nodes = parse(claim, case.problem.parameters).root.walk()
     if len(files) > 1 and any(node.kind == "parameter" for node in nodes):  # Tables keep no parameters.
-        measures = dict.fromkeys(str(part) for result in case._results for part in result.parts)
+        measures = dict.fromkeys(str(part) for result in details_of(case).results for part in result.parts)
     else:
         measures = {claim: None}
     asked = [word for measure in measures for word in ("--measure", measure)]

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from exactstab.core.errors import InputError
+from exactstab.errors import InputError
 
 if TYPE_CHECKING:
-    from exactstab.model.loader import Target
+    from exactstab.inputs.loader import Target
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,9 @@ class TableOptions:
 
     def resolve(self, target: str) -> Target:
         """What the library is given for a TARGET."""
-        from exactstab.model.loader import catalog_files
-        from exactstab.model.tables import from_tables, table_paths
+        from exactstab.inputs.loader import catalog_files
+        from exactstab.inputs.table_writer import table_paths
+        from exactstab.inputs.tables import from_tables
 
         path = Path(target)
         if target in catalog_files() or path.suffix.lower() == ".py":

@@ -10,8 +10,8 @@ from exactstab.cli import options
 from exactstab.cli.execution import ExecutionOptions
 from exactstab.cli.running import print_json, working
 from exactstab.cli.tables import TableOptions
-from exactstab.core.errors import InputError
-from exactstab.core.limits import Limits
+from exactstab.errors import InputError
+from exactstab.limits import Limits
 
 
 def run(
@@ -27,7 +27,7 @@ def run(
     sample: Annotated[
         int | None, typer.Option(metavar="K", help="Replay only K entries. Such a check is partial, and exits 3.")
     ] = None,
-    as_json: options.AsJson = False,
+    as_json: options.JsonOption = False,
     *,
     table: TableOptions,
     execution: ExecutionOptions,
@@ -40,7 +40,7 @@ def run(
       exactstab verify c.json                  # the values follow from the table in the file
       exactstab verify c.json my_learner.py    # and the table is this learner's
     """
-    from exactstab.checker.verification import verify
+    from exactstab.certificates.verification import verify
     from exactstab.report.text import stated_text
 
     if target is None and table.flags():

@@ -11,21 +11,21 @@ import typer
 from exactstab.cli import options
 from exactstab.cli.output import OutputOptions
 from exactstab.cli.running import working
-from exactstab.core.errors import InputError
-from exactstab.core.files import check_writable
-from exactstab.core.limits import Limits
+from exactstab.errors import InputError
+from exactstab.files import check_writable
+from exactstab.limits import Limits
 
 if TYPE_CHECKING:
-    from exactstab.explore.worst import Worst
+    from exactstab.worst_case.optimum import Worst
 
 
 def run(
     m: Annotated[int, typer.Option("--m", metavar="M", help="The number of points in the domain: 0 to M - 1.")],
-    n: options.Sizes,
+    n: options.SizesOption,
     gamma: Annotated[str | None, typer.Option(metavar="X", help="Uniform stability, such as 2/5 or 1/n.")] = None,
     beta: Annotated[str | None, typer.Option(metavar="X", help="Stability in total variation.")] = None,
     dp_ratio: Annotated[str | None, typer.Option(metavar="X", help="Pure privacy, as e^epsilon.")] = None,
-    p: options.Distribution = None,
+    p: options.DistributionOption = None,
     maximize: Annotated[str, typer.Option(metavar="EXPR", help='gap, or with --gamma "P(Gbar >= t)".')] = "gap",
     order_invariant: Annotated[
         bool, typer.Option("--order-invariant", help="For a tail: only learners that ignore the sample's order.")
@@ -43,7 +43,7 @@ def run(
             help="A .json gets the certificate, a .py or .csv the learner. Repeatable.",
         ),
     ] = None,
-    as_json: options.AsJson = False,
+    as_json: options.JsonOption = False,
     *,
     output: OutputOptions,
     limits: Limits,
@@ -59,24 +59,24 @@ def run(
       exactstab worst --m 3 --n 2 --gamma 1/2 --maximize "P(Gbar >= 1/3)"
     """
     from exactstab.cli.parsing import Subject, read_sizes
-    from exactstab.explore.worst.asking import ask, points
-    from exactstab.explore.worst.optimum import DEFAULT_BUDGET, answer
-    from exactstab.report.worst import Row, WorstReport
+    from exactstab.report.worst import WorstReport, WorstRow
+    from exactstab.worst_case.asking import ask, points
+    from exactstab.worst_case.optimum import DEFAULT_BUDGET, answer
 
     sizes, constraints = read_sizes(n), {"gamma": gamma, "beta": beta, "dp_ratio": dp_ratio}
     output.prepare(as_json, keep=[p])
     _check_files(files or [], sizes, p)
     chances = Subject(points(m, limits), None, p).problem(1).distribution
     # From the largest n down, so that one past the limits is refused at once.
-    questions = [ask(m, size, constraints, chances, maximize, order_invariant, limits) for size in sizes[::-1]][::-1]
-    rows: list[Row] = []
+    tasks = [ask(m, size, constraints, chances, maximize, order_invariant, limits) for size in sizes[::-1]][::-1]
+    rows: list[WorstRow] = []
     with working() as progress:
-        for question in questions:
-            if question.threshold is None:  # A tail reports its own progress.
-                progress("Sample sizes", len(rows), len(questions))
-            found = answer(question, DEFAULT_BUDGET if budget is None else budget, limits, progress)
-            rows.append(Row.of(question, found))
-    report = WorstReport(" ".join(maximize.split()), str(constraints[questions[0].constraint]), rows)
+        for task in tasks:
+            if task.threshold is None:  # A tail reports its own progress.
+                progress("Sample sizes", len(rows), len(tasks))
+            found = answer(task, DEFAULT_BUDGET if budget is None else budget, limits, progress)
+            rows.append(WorstRow.of(task, found))
+    report = WorstReport(" ".join(maximize.split()), str(constraints[tasks[0].constraint]), rows)
     output.emit(report, as_json)
     for file in sorted(files or [], key=lambda file: not _is_certificate(file)):
         _write(found, file, report.title())
@@ -88,7 +88,7 @@ def _is_certificate(file: str) -> bool:
 
 
 def _check_files(files: list[str], sizes: list[int], p: str | None) -> None:
-    from exactstab.explore.problem_files import check_destination
+    from exactstab.inputs.problem_writer import check_destination
 
     if files and len(sizes) > 1:
         raise InputError(f"-o writes the result for one sample size. Give one, as in --n {sizes[-1]}.")
@@ -99,8 +99,8 @@ def _check_files(files: list[str], sizes: list[int], p: str | None) -> None:
 
 
 def _write(found: Worst, file: str, title: str) -> None:
-    from exactstab.explore.problem_files import write_problem
-    from exactstab.report.text import exact_text
+    from exactstab.display.text import exact_text
+    from exactstab.inputs.problem_writer import write_problem
 
     if _is_certificate(file):
         found.certificate.save(file)

@@ -1,1 +1,1 @@
-"""Tables of law ids and the sweeps over them: one module a learner form, behind the interface in `form`."""
+"""Tables of law ids and the sweeps over them: one package a learner form, behind the interface in `form`."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactstab.core.reals import Number, ratio, total
+from exactstab.exact.reals import Number, ratio, total
 
 Array = NDArray[Any]
 

@@ -11,7 +11,7 @@ import numpy as np
 from exactstab.engine.arrays import BLOCK, Array, spans
 from exactstab.engine.form import Cliques
 from exactstab.engine.laws import LawTable
-from exactstab.reference.definitions import Move
+from exactstab.model.neighbors import Move
 
 _MOST_FLAGS = 2**26
 

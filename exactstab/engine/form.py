@@ -5,20 +5,42 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from enum import Flag, auto
+from typing import Any, NamedTuple
 
-from exactstab.core.execution import DEFAULT_EXECUTION, Execution
-from exactstab.core.limits import DEFAULT_LIMITS, Limits
-from exactstab.core.progress import Progress, silent
-from exactstab.core.reals import Number
-from exactstab.core.values import Distribution
 from exactstab.engine.arrays import Array
 from exactstab.engine.laws import LawTable
+from exactstab.exact.reals import Number
+from exactstab.exact.values import Distribution
+from exactstab.limits import DEFAULT_LIMITS, Limits
+from exactstab.model.datasets import Dataset
+from exactstab.model.neighbors import REPLACE, Move, Relation
 from exactstab.model.problem import Problem
-from exactstab.reference.definitions import Dataset, Move
+from exactstab.parallel.execution import DEFAULT_EXECUTION, Execution
+from exactstab.progress import Progress, silent
 
-if TYPE_CHECKING:
-    from exactstab.engine.enumerated import Enumerated
+
+class Needs(Flag):
+    """What a measure depends on, and what it asks of a form."""
+
+    NOTHING = 0
+    LOSS = auto()
+    EQUALITY = auto()
+    """It compares hypotheses with each other, and so must know which are equal."""
+    COORDINATES = auto()
+    """It reads a hypothesis as numbers."""
+    P = auto()
+    """Its value depends on the distribution."""
+    EVERY_P = auto()
+    """It ranges over all distributions."""
+    MASSES = auto()
+    """It weighs datasets by their exact probabilities."""
+    GAP_LAW = auto()
+    """It is the whole law of the gap."""
+    EVERY_DATASET = auto()
+    """The online and partitioned forms have no shortcut for it."""
+    SUPERSAMPLE = auto()
+    """It weighs 2n points."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +62,7 @@ class Cliques:
     laws: LawTable
     ids: Array
     locate: Callable[[int, int, int], Move]
-    """(column, row a, row b) to the two datasets: row a's is the sample. For a removal, S always is."""
+    """(column, row a, row b) to the two datasets, with row a's as the larger side."""
     point: Callable[[int], int] = lambda column: column
     """From a column of the table's losses to its place in the domain."""
 
@@ -58,24 +80,24 @@ class Form(ABC):
         self.problem, self.n, self.context = problem, n, context
 
     @abstractmethod
-    def admit(self, name: str) -> None:
+    def admit(self, name: str, needs: Needs) -> None:
         """Estimate the cost of a measure without doing its work, and raise `TooLarge` past a limit."""
 
     @abstractmethod
-    def tables(self, remove_one: bool = False) -> Sequence[LawTable]:
-        """Tables that hold just the laws that datasets of size n can give, and of size n - 1 too if asked."""
+    def tables(self, relation: Relation = REPLACE) -> Sequence[LawTable]:
+        """Tables that hold just the laws on the datasets that the relation joins."""
 
     @abstractmethod
     def example(self, table: int, law: int, column: int) -> tuple[Dataset, int]:
         """A dataset that gives this law of that table, and the place in the domain of a column of its losses."""
 
     @abstractmethod
-    def loss_cliques(self, remove_one: bool) -> Iterable[Cliques]:
+    def loss_cliques(self, relation: Relation) -> Iterable[Cliques]:
         """Blocks that cover exactly the changes of l(S, z) between neighbours."""
 
-    def law_cliques(self, remove_one: bool) -> Iterable[Cliques]:
+    def law_cliques(self, relation: Relation) -> Iterable[Cliques]:
         """Blocks that cover exactly the pairs of output laws of neighbours, up to a factor that both share."""
-        return self.loss_cliques(remove_one)
+        return self.loss_cliques(relation)
 
     def event(self, sides: Sequence[Dataset], places: Sequence[int], hypotheses: Sequence[Any]) -> Event:
         """Hypotheses of one of its tables as the user knows them, for a witness's datasets (larger side first) and
@@ -89,10 +111,6 @@ class Form(ABC):
     @abstractmethod
     def gap_law(self, averaged: bool) -> Distribution:
         """The law of Gbar if `averaged`, else of G."""
-
-    @abstractmethod
-    def enumerated(self) -> Enumerated:
-        """The same problem, dataset by dataset, for the measures that this form has no shortcut for."""
 
     @abstractmethod
     def recheck(self, sample: Dataset) -> None:
@@ -111,5 +129,5 @@ class Form(ABC):
         """Raise `TooLarge` if the evidence of a certificate would be past a limit."""
 
     @abstractmethod
-    def evidence(self, remove_one: bool) -> dict[str, Any]:
-        """The JSON from which the checker of this form recomputes every value."""
+    def evidence(self, relation: Relation) -> dict[str, Any]:
+        """The JSON from which the checker of this form recomputes every value, for the relation's sizes."""

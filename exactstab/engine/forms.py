@@ -4,17 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from exactstab.engine.counts import CountsSpace
-from exactstab.engine.enumerated import Enumerated
+from exactstab.engine.enumerated.counts import CountsSpace
+from exactstab.engine.enumerated.form import Enumerated
+from exactstab.engine.enumerated.ordered import OrderedSpace
 from exactstab.engine.form import Context, Form
 from exactstab.engine.online import OnlineForm
-from exactstab.engine.ordered import OrderedSpace
 from exactstab.engine.partitioned import PartitionedForm
 from exactstab.model.problem import Problem
 
+_CHEAPER_FORMS = (
+    "A cheaper form reaches further (docs/forms.md rewrites a learner in each):\n"
+    "  it ignores the order:          @es.on_counts def learn(counts): ...\n"
+    "  it takes one point at a time:  learner=es.online(start, step), with step(state, z, t)\n"
+    "  it treats cells apart:         problem = es.partitioned([es.Cell(cell_problem, copies=50)])"
+)
+_FEWER_POINTS = "A smaller domain reaches further, and so does es.partitioned if the learner treats its cells apart."
 _FORMS: dict[str, Callable[[Problem, int, Context], Form]] = {
-    "ordered": lambda problem, n, context: Enumerated(problem, n, context, OrderedSpace),
-    "counts": lambda problem, n, context: Enumerated(problem, n, context, CountsSpace),
+    "ordered": lambda problem, n, context: Enumerated(problem, n, context, OrderedSpace, _CHEAPER_FORMS),
+    "counts": lambda problem, n, context: Enumerated(problem, n, context, CountsSpace, _FEWER_POINTS),
     "online": OnlineForm,
     "partitioned": PartitionedForm,
 }

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactstab.core.errors import Undecided
-from exactstab.core.reals import Number, approximate, ratio
 from exactstab.engine.arrays import SAFE, Array, narrowed, objects
-from exactstab.model.outputs import Outputs
+from exactstab.errors import Undecided
+from exactstab.exact.reals import Number, approximate, ratio
+from exactstab.running.outputs import Outputs
 
 
 class Ratios(NamedTuple):

@@ -1,22 +1,33 @@
-"""The measures that the online and partitioned forms compute dataset by dataset."""
+"""The forms that do not list their datasets, and their way back to one that does."""
 
 from __future__ import annotations
 
-from exactstab.core.errors import TooLarge
-from exactstab.engine.form import Form
+from abc import abstractmethod
 
-WITHOUT_SHORTCUT = frozenset(
-    {"error_stability", "argument_stability", "hypothesis_stability", "pointwise_stability", "on_average"}
-    | {"mutual_information", "cmi", "worst_gap"}
-)
+from exactstab.engine.enumerated.form import Enumerated
+from exactstab.engine.form import Form, Needs
+from exactstab.errors import TooLarge
 
 
-def admit_fallback(form: Form, name: str) -> None:
-    try:
-        form.enumerated().admit(name)
-    except TooLarge as error:
-        why = str(error).partition(" fit. ")
-        raise TooLarge(
-            f"{name} has no shortcut for the {form.problem.learner.form} form, so it goes through every dataset. "
-            f"{why[0]}{why[1].rstrip()}"
-        ) from None
+class Shortcut(Form):
+    @property
+    @abstractmethod
+    def fallback(self) -> Enumerated:
+        """The same problem, dataset by dataset."""
+
+    def admit_fallback(self, name: str, needs: Needs) -> None:
+        try:
+            self.fallback.admit(name, needs)
+        except TooLarge as error:
+            form = self.problem.learner.form
+            raise TooLarge(
+                f"{name} has no shortcut for the {form} form, so it goes through every dataset. {error}"
+            ) from None
+
+
+def as_enumerated(form: Form) -> Enumerated:
+    """For a measure that needs every dataset."""
+    if isinstance(form, Shortcut):
+        return form.fallback
+    assert isinstance(form, Enumerated)
+    return form

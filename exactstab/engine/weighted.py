@@ -5,21 +5,39 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
-from exactstab.core.reals import Number, ratio
-from exactstab.core.values import Distribution
 from exactstab.engine.arrays import BLOCK, Array, add_up, narrowed, objects, ranges, spans, sum_of_ratios, tally
-from exactstab.engine.counts import weighed
 from exactstab.engine.laws import LawTable
-from exactstab.engine.space import Rows
+from exactstab.exact.reals import Number, ratio
+from exactstab.exact.values import Distribution
+
+
+class Rows(NamedTuple):
+    """Row i stands for `ways[i]` ordered datasets, with the counts `counts[i]` and the law `laws[i]`."""
+
+    laws: Array
+    counts: Array
+    ways: Array
 
 
 def whole_weights(distribution: Sequence[Fraction]) -> list[int]:
     """Whole numbers proportional to P. Their sum D is its common denominator, so a dataset's is D**n."""
     common = math.lcm(*(p.denominator for p in distribution))
     return [int(p * common) for p in distribution]
+
+
+def weighed(ways: Array, vectors: Array, weights: Sequence[int]) -> Array:
+    """ways times the product of weights[z] ** count of z, for each count vector."""
+    result = ways.copy()
+    for weight, column in zip(weights, vectors.T, strict=True):
+        if weight != 1:
+            rows = np.flatnonzero(column)
+            counts, places = np.unique(column[rows], return_inverse=True)
+            result[rows] *= objects(weight**count for count in counts.tolist())[places]
+    return result
 
 
 def likely(blocks: Iterable[Rows], weights: Sequence[int]) -> Iterator[Rows]:

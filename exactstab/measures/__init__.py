@@ -1,1 +1,1 @@
-"""Each notion, written once against the interface of a form; and `Analysis`, which users hold."""
+"""One record a measure, beside its fast function. `registry` lists them."""

@@ -6,65 +6,30 @@ Every one of them needs only the hypotheses that the first law can give, with th
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
+from collections.abc import Callable
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, Protocol
 
 import numpy as np
 
-from exactstab.core.reals import Number, Real, enclose, log, magnitude, maximum, power, ratio, total
-from exactstab.core.values import INF, Extended, best_of, exceeds
-from exactstab.core.vocabulary import Measure
 from exactstab.engine.arrays import Array
+from exactstab.engine.form import Needs
+from exactstab.engine.shortcuts import as_enumerated
+from exactstab.exact.reals import Number, Real, enclose, log, magnitude, maximum, power, ratio, total
+from exactstab.exact.values import INF, Extended, best_of, exceeds
+from exactstab.expressions import Argument, Query
+from exactstab.measures.laws import Aligned, Batch, Divergence, argument_stability, worst_divergence
+from exactstab.measures.record import USUAL, Exact, Job, Measure, Measured, Slower, WitnessKind
+from exactstab.model.neighbors import REMOVE, REPLACE, Relation
+from exactstab.model.shifts import Shift
+from exactstab.model.witnesses import Finding
 
 # The screens allow each float step thousands of times the error that IEEE arithmetic, or a usable log2, can make.
 _SLACK = 2.0**-40
 
 
-class Aligned(NamedTuple):
-    """One pair, exactly: on the first law's support, p / p_total against q / q_total. An absent q is 0."""
-
-    p: tuple[Number, ...]
-    q: tuple[Number, ...]
-    p_total: Number
-    q_total: Number
-
-    def cross(self) -> list[tuple[Number, Number]]:
-        """Both probabilities over the one denominator p_total * q_total."""
-        return [(p * self.q_total, q * self.p_total) for p, q in zip(self.p, self.q, strict=True)]
-
-
-class Batch(NamedTuple):
-    """Many pairs in floats, end to end: pair i begins at `starts[i]`. An absent q is 0, with the logarithm -inf."""
-
-    p: Array
-    q: Array
-    log_p: Array
-    log_q: Array
-    starts: Array
-    widest: int
-    magnitude: float
-    """At least 1, and at least the size of every finite logarithm."""
-
-
 def _absent(q: Number) -> bool:
     return type(q) is int and q == 0
-
-
-class Divergence(ABC):
-    symmetric = False
-    ceiling: Extended = INF
-
-    @abstractmethod
-    def exact(self, pair: Aligned) -> Extended: ...
-
-    def bounds(self, batch: Batch) -> tuple[Array, Array] | None:
-        """Bounds on a rising function of the divergence that is at most 0 only where it takes its least value."""
-        return None
-
-    def event(self, pair: Aligned, value: Extended) -> list[int] | None:
-        """The places in the first law's support that show the value."""
-        return None
 
 
 class HockeyStick(Divergence):
@@ -81,6 +46,9 @@ class HockeyStick(Divergence):
         excess = [p * self.bottom - q * self.top for p, q in pair.cross()]
         positive = sum(maximum([0, x]) if isinstance(x, Real) else max(0, x) for x in excess)
         return ratio(positive, pair.p_total * pair.q_total * self.bottom)
+
+    def closed_form(self, shift: Shift) -> Extended:
+        return shift.hockey_stick(self.r)
 
     def bounds(self, batch: Batch) -> tuple[Array, Array] | None:
         lo, hi = enclose(self.r)
@@ -104,6 +72,9 @@ class LargestRatio(Divergence):
     def exact(self, pair: Aligned) -> Extended:
         best = self._best(pair)[0]
         return best if isinstance(best, float) else best * ratio(pair.q_total, pair.p_total)
+
+    def closed_form(self, shift: Shift) -> Extended:
+        return shift.largest_ratio()
 
     def bounds(self, batch: Batch) -> tuple[Array, Array] | None:
         logs, slack = np.maximum.reduceat(batch.log_p - batch.log_q, batch.starts), _SLACK * batch.magnitude
@@ -131,6 +102,9 @@ class LeastRatio(Divergence):
             candidates.append(ratio(surplus, mass))
         return maximum(candidates)
 
+    def closed_form(self, shift: Shift) -> Extended:
+        return shift.least_ratio(self.d)
+
     def event(self, pair: Aligned, value: Extended) -> list[int] | None:
         if isinstance(value, float):
             return [i for i, q in enumerate(pair.q) if _absent(q)]
@@ -153,6 +127,9 @@ class Renyi(Divergence):
         moment = ratio(total(p * power(quotient, self.alpha - 1) for p, quotient in shared), pair.p_total)
         return ratio(log(moment), self.alpha - 1)
 
+    def closed_form(self, shift: Shift) -> Extended:
+        return shift.renyi(self.alpha)
+
     def bounds(self, batch: Batch) -> tuple[Array, Array] | None:
         slack, losses = _SLACK * batch.widest * batch.magnitude, batch.log_p - batch.log_q
         if self.alpha == 1:
@@ -166,10 +143,98 @@ class Renyi(Divergence):
         return values - slack, values + slack
 
 
-def divergence_for(measure: Measure) -> Divergence:
-    name, x = measure.name.removesuffix("_loo"), 1 if measure.argument is None else measure.argument
-    if name == "dp_ratio":
-        return LargestRatio()
-    if name in ("kl", "renyi"):
-        return Renyi(x)
-    return LeastRatio(x) if name == "ratio_at" else HockeyStick(x)
+def _divergence(
+    convention: str,
+    make: Callable[..., Divergence],
+    witness: WitnessKind,
+    neighbors: Relation = REPLACE,
+    argument: Argument | None = None,
+    slower: Slower = USUAL,
+) -> Measure[Any]:
+    """The record of the largest divergence between neighbours. `make` is given the argument, if there is one."""
+
+    def compute(job: Job) -> Finding:
+        return worst_divergence(job.form, job.neighbors, make() if argument is None else make(job.argument))
+
+    return Measure(convention, compute, Needs.EQUALITY, witness, neighbors, argument, True, slower)
+
+
+def _epsilon(job: Job) -> Finding:
+    found = job.find(Query("dp_ratio"))
+    return Finding(INF if isinstance(found.value, float) else log(found.value), found.witness)
+
+
+class OfRatio(Protocol):
+    def __call__(self, r: Any) -> Exact: ...
+
+
+class OfSlack(Protocol):
+    def __call__(self, d: Any) -> Exact | float: ...
+
+
+class OfOrder(Protocol):
+    def __call__(self, alpha: Any) -> Exact | float: ...
+
+
+_R = Argument("r", lambda r: r >= 0, "r = e^epsilon must be 0 or more")
+_D = Argument("d", lambda d: 0 <= d <= 1, "d must be from 0 to 1")
+_ALPHA = Argument("alpha", lambda alpha: alpha > 0, "the order alpha must be positive")
+_EVENT = WitnessKind.PAIR_AND_EVENT
+
+
+class LawMeasures(Measured):
+    """The one float among their values is `math.inf`."""
+
+    beta: Measure[Exact] = _divergence(
+        "max of TV(A(S), A(S')) over replace-one neighbours; TV is half the L1 distance", lambda: HockeyStick(1), _EVENT
+    )
+    """Stability in total variation: the most that replacing one point changes the chance of any event."""
+    dp_ratio: Measure[Exact | float] = _divergence(
+        "max of A(S)(h) / A(S')(h) over replace-one neighbours and h", LargestRatio, _EVENT
+    )
+    """The largest ratio of the chances of one hypothesis on two neighbours: e^epsilon."""
+    epsilon: Measure[Exact | float] = Measure(
+        "log(dp_ratio): pure differential privacy, replace-one", _epsilon, Needs.EQUALITY, _EVENT, closed_form=True
+    )
+    """The least epsilon of pure differential privacy."""
+    delta: Measure[OfRatio] = _divergence(
+        "max over replace-one neighbours of sum max(0, A(S)(h) - r A(S')(h)), r = e^epsilon",
+        HockeyStick,
+        _EVENT,
+        argument=_R,
+    )
+    """`delta(r)`: the least delta of (log r, delta)-differential privacy."""
+    ratio_at: Measure[OfSlack] = _divergence(
+        "the least r >= 1 with delta(r) <= d, replace-one", LeastRatio, _EVENT, argument=_D, slower=Slower(4, 1)
+    )
+    """`ratio_at(d)`: the least r >= 1 with delta(r) <= d."""
+    dp_ratio_loo: Measure[Exact | float] = _divergence(
+        "dp_ratio between S and S\\i, in both directions", LargestRatio, _EVENT, REMOVE
+    )
+    """`dp_ratio`, between a dataset and itself less one point."""
+    delta_loo: Measure[OfRatio] = _divergence(
+        "delta(r) between S and S\\i, in both directions", HockeyStick, _EVENT, REMOVE, _R
+    )
+    """`delta(r)`, between a dataset and itself less one point."""
+    kl: Measure[Exact | float] = _divergence(
+        "max of KL(A(S) || A(S')) over replace-one neighbours, in nats",
+        lambda: Renyi(1),
+        WitnessKind.PAIR,
+        slower=Slower(10, 3),
+    )
+    """The largest Kullback-Leibler divergence between neighbours, in nats."""
+    renyi: Measure[OfOrder] = _divergence(
+        "max Renyi divergence of order alpha over replace-one neighbours, in nats",
+        Renyi,
+        WitnessKind.PAIR,
+        argument=_ALPHA,
+        slower=Slower(10, 3),
+    )
+    """`renyi(alpha)`: the largest Renyi divergence of that order between neighbours, in nats."""
+    argument_stability: Measure[Exact] = Measure(
+        "max Euclidean distance between the outputs on replace-one neighbours",
+        lambda job: argument_stability(as_enumerated(job.form)),
+        Needs.EQUALITY | Needs.COORDINATES | Needs.EVERY_DATASET,
+        WitnessKind.PAIR,
+    )
+    """The furthest that replacing one point moves a deterministic learner's output."""

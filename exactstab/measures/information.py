@@ -10,16 +10,21 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
-from exactstab.core.errors import TooLarge
-from exactstab.core.limits import what_fits
-from exactstab.core.rationals import count_text
-from exactstab.core.reals import Number, log, ratio, total
-from exactstab.core.simplex import multinomial
 from exactstab.engine.arrays import sum_of_ratios
-from exactstab.engine.counts import CountsSpace
-from exactstab.engine.enumerated import Enumerated
+from exactstab.engine.enumerated.counts import CountsSpace
+from exactstab.engine.enumerated.form import Enumerated
+from exactstab.engine.form import Needs
 from exactstab.engine.laws import LawTable
+from exactstab.engine.shortcuts import as_enumerated
+from exactstab.errors import TooLarge
+from exactstab.exact.combinatorics import multinomial
+from exactstab.exact.reals import Number, log, ratio, total
+from exactstab.limits import what_fits
+from exactstab.measures.record import Exact, Measure, Measured, Slower
+from exactstab.messages import count_text
+from exactstab.model.witnesses import Finding
 
+_NEEDS = Needs.EQUALITY | Needs.P | Needs.MASSES | Needs.EVERY_DATASET
 Mixture = Mapping[int, int]
 """Law ids with whole weights."""
 
@@ -48,7 +53,7 @@ def _entropy_given_sample(form: Enumerated) -> Number:
     return _mean_entropy(form.table.laws, (({law: 1}, Fraction(mass, everything)) for law, mass in masses.items()))
 
 
-def mutual_information(form: Enumerated) -> Number:
+def _mutual_information(form: Enumerated) -> Number:
     """I(S; H) = H(H) - H(H | S)."""
     return _mean_entropy(form.table.laws, [(_masses(form), 1)]) - _entropy_given_sample(form)
 
@@ -58,7 +63,7 @@ def _kinds(form: Enumerated) -> list[tuple[int, int]]:
     return list(combinations_with_replacement([z for z, weight in enumerate(form.weights) if weight], 2))
 
 
-def admit_cmi(form: Enumerated) -> None:
+def _admit_cmi(form: Enumerated) -> None:
     kinds, limits = math.comb(sum(map(bool, form.weights)) + 1, 2), form.context.limits
 
     def steps(n: int) -> int:
@@ -96,7 +101,7 @@ def _supersamples(form: Enumerated) -> Iterator[tuple[tuple[tuple[int, int], ...
         yield pairs, multinomial(Counter(pairs).values()), mixture
 
 
-def cmi(form: Enumerated) -> Number:
+def _cmi(form: Enumerated) -> Number:
     """I(H; U | pairs) = H(H | pairs) - H(H | S), since the pairs and U together give S, which is a draw from P."""
     masses: Counter[frozenset[tuple[int, int]]] = Counter()
     weights, kinds = form.weights, len(_kinds(form))
@@ -109,3 +114,21 @@ def cmi(form: Enumerated) -> Number:
     everything = sum(weights) ** (2 * form.n)
     mixtures = ((dict(sorted(mixture)), Fraction(mass, everything)) for mixture, mass in masses.items())
     return _mean_entropy(form.table.laws, mixtures) - _entropy_given_sample(form)
+
+
+class InformationMeasures(Measured):
+    mutual_information: Measure[Exact] = Measure(
+        "I(S;H) under P, in nats",
+        lambda job: Finding(_mutual_information(as_enumerated(job.form))),
+        _NEEDS,
+        slower=Slower(2, 10),
+    )
+    """What the hypothesis tells of the sample, in nats."""
+    cmi: Measure[Exact] = Measure(
+        "I(H;U | 2n points drawn from P), where U picks one point of each pair, in nats",
+        lambda job: Finding(_cmi(as_enumerated(job.form))),
+        _NEEDS | Needs.SUPERSAMPLE,
+        slower=Slower(1, 30),
+        own_limit=lambda form: _admit_cmi(as_enumerated(form)),
+    )
+    """Conditional mutual information, in nats."""

@@ -3,26 +3,74 @@
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from exactstab.core.reals import Number, sqrt
-from exactstab.core.values import Extended, best_of
-from exactstab.core.verdicts import Finding
-from exactstab.core.vocabulary import NOTIONS, Measure
 from exactstab.engine.arrays import Array, ranges
 from exactstab.engine.cliques import distinct_pairs
 from exactstab.engine.form import Cliques, Form
 from exactstab.engine.laws import LawTable
-from exactstab.measures.divergences import Aligned, Batch, Divergence, divergence_for
-from exactstab.measures.witnesses import Spot, witness_at
+from exactstab.exact.reals import Number, sqrt
+from exactstab.exact.values import INF, Extended, best_of
+from exactstab.measures.spots import Spot, witness_at
 from exactstab.model.applicability import as_vectors
-from exactstab.model.continuous import Continuous, continuous_divergence, shift_between
+from exactstab.model.continuous import Continuous
+from exactstab.model.neighbors import REPLACE, Relation
+from exactstab.model.shifts import Shift, distance_between, shift_between
+from exactstab.model.witnesses import Finding
 
 _REMEMBERED = 200_000
+
+
+class Aligned(NamedTuple):
+    """One pair, exactly: on the first law's support, p / p_total against q / q_total. An absent q is 0."""
+
+    p: tuple[Number, ...]
+    q: tuple[Number, ...]
+    p_total: Number
+    q_total: Number
+
+    def cross(self) -> list[tuple[Number, Number]]:
+        """Both probabilities over the one denominator p_total * q_total."""
+        return [(p * self.q_total, q * self.p_total) for p, q in zip(self.p, self.q, strict=True)]
+
+
+class Batch(NamedTuple):
+    """Many pairs in floats, end to end: pair i begins at `starts[i]`. An absent q is 0, with the logarithm -inf."""
+
+    p: Array
+    q: Array
+    log_p: Array
+    log_q: Array
+    starts: Array
+    widest: int
+    magnitude: float
+    """At least 1, and at least the size of every finite logarithm."""
+
+
+class Divergence(ABC):
+    symmetric = False
+    ceiling: Extended = INF
+
+    @abstractmethod
+    def exact(self, pair: Aligned) -> Extended: ...
+
+    @abstractmethod
+    def closed_form(self, shift: Shift) -> Extended:
+        """For two continuous outputs."""
+
+    def bounds(self, batch: Batch) -> tuple[Array, Array] | None:
+        """Bounds on a rising function of the divergence that is at most 0 only where it takes its least value."""
+        return None
+
+    def event(self, pair: Aligned, value: Extended) -> list[int] | None:
+        """The places in the first law's support that show the value."""
+        return None
 
 
 def _align(table: LawTable, first: int, second: int) -> Aligned:
@@ -72,16 +120,14 @@ def _survivors(blocks: Iterable[Cliques], divergence: Divergence | None = None) 
             yield Spot(block, column, row_a, row_b)
 
 
-def worst_divergence(form: Form, measure: Measure) -> Finding:
-    remove_one = NOTIONS[measure.name].remove_one
-    some = form.tables(remove_one)[0]
+def worst_divergence(form: Form, relation: Relation, divergence: Divergence) -> Finding:
+    some = form.tables(relation)[0]
     if isinstance(alone := some.hypotheses[0].shown, Continuous):
-        return _worst_shift(form, measure, alone)
-    divergence = divergence_for(measure)
+        return _worst_shift(form, relation, divergence, alone)
 
     def candidates() -> Iterator[tuple[Extended, Spot]]:
         decided: set[Aligned] = set()
-        for spot in _survivors(form.law_cliques(remove_one), divergence):
+        for spot in _survivors(form.law_cliques(relation), divergence):
             if (pair := _align(spot.block.laws, *spot.laws())) not in decided:
                 if len(decided) < _REMEMBERED:
                     decided.add(pair)
@@ -106,14 +152,14 @@ def _furthest(blocks: Iterable[Cliques], distance: Callable[[Spot], Number]) -> 
     return best_of((distance(spot), spot) for spot in _survivors(blocks))
 
 
-def _worst_shift(form: Form, measure: Measure, alone: Continuous) -> Finding:
+def _worst_shift(form: Form, relation: Relation, divergence: Divergence, alone: Continuous) -> Finding:
     def outputs(spot: Spot) -> list[Continuous]:
         return [spot.block.laws.hypotheses[h].shown for h in _certain(spot)]
 
-    _, spot = _furthest(form.law_cliques(NOTIONS[measure.name].remove_one), lambda at: shift_between(*outputs(at)))
+    _, spot = _furthest(form.law_cliques(relation), lambda at: distance_between(*outputs(at)))
     if spot is None:
-        return Finding(continuous_divergence(measure, alone, alone))
-    return Finding(continuous_divergence(measure, *outputs(spot)), witness_at(form, spot))
+        return Finding(divergence.closed_form(shift_between(alone, alone)))
+    return Finding(divergence.closed_form(shift_between(*outputs(spot))), witness_at(form, spot))
 
 
 def argument_stability(form: Form) -> Finding:
@@ -128,5 +174,5 @@ def argument_stability(form: Form) -> Finding:
         first, second = _certain(spot)
         return sum((x - y) * (x - y) for x, y in zip(vectors[first], vectors[second], strict=True) if x is not y)
 
-    value, spot = _furthest(form.law_cliques(False), squared)
+    value, spot = _furthest(form.law_cliques(REPLACE), squared)
     return Finding(Fraction(0)) if spot is None else Finding(sqrt(value), witness_at(form, spot))

@@ -6,17 +6,22 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from exactstab.core.reals import Number
-from exactstab.core.values import best_of
-from exactstab.core.verdicts import Finding, Witness
 from exactstab.engine.arrays import Array, objects
-from exactstab.engine.form import Cliques, Form
+from exactstab.engine.form import Cliques, Form, Needs
 from exactstab.engine.laws import LawTable, Ratios, Screen, screen
+from exactstab.engine.shortcuts import as_enumerated
 from exactstab.engine.weighted import whole_weights
-from exactstab.measures.witnesses import Spot, witness_at
+from exactstab.exact.reals import Number
+from exactstab.exact.values import best_of
+from exactstab.expressions import Query
+from exactstab.measures.record import Exact, Job, Measure, Measured, WitnessKind
+from exactstab.measures.spots import Spot, witness_at
+from exactstab.model.neighbors import REMOVE
+from exactstab.model.witnesses import Finding, Witness
 
 Matrix = Callable[[LawTable], tuple[Ratios, Screen]]
 
@@ -68,11 +73,13 @@ def _largest_change(form: Form, blocks: Iterable[Cliques], matrix: Matrix, at_po
     return Finding(value, witness_at(form, best[0], best[1] if at_point else None))
 
 
-def uniform_stability(form: Form, remove_one: bool) -> Finding:
-    return _largest_change(form, form.loss_cliques(remove_one), lambda t: (t.mean_losses, t.loss_screen), True)
+def _uniform_stability(job: Job) -> Finding:
+    blocks = job.form.loss_cliques(job.neighbors)
+    return _largest_change(job.form, blocks, lambda table: (table.mean_losses, table.loss_screen), True)
 
 
-def error_stability(form: Form) -> Finding:
+def _error_stability(job: Job) -> Finding:
+    form = as_enumerated(job.form)
     weights = whole_weights(form.problem.distribution)
 
     @cache
@@ -81,10 +88,10 @@ def error_stability(form: Form) -> Finding:
         column = Ratios(tops.dot(objects(weights))[:, None], bottoms * sum(weights))
         return column, screen(column)
 
-    return _largest_change(form, form.loss_cliques(True), risks, False)
+    return _largest_change(form, form.loss_cliques(job.neighbors), risks, False)
 
 
-def extreme_loss(form: Form, side: int) -> Finding:
+def _extreme_loss(form: Form, side: int) -> Finding:
     """`loss_max` for side 1, `loss_min` for side -1."""
     tables = form.tables()
 
@@ -107,3 +114,50 @@ def extreme_loss(form: Form, side: int) -> Finding:
     shown, cells = form.event([sample], [z], [table.hypotheses[h].shown])
     points = tuple(domain[i] for i in sample)
     return Finding(side * value, Witness(sample=points, point=domain[z], point_index=z, event=shown[:1], cells=cells))
+
+
+def _loss_range(job: Job) -> Finding:
+    ends: list[Any] = [job.find(Query(end)).value for end in ("loss_max", "loss_min")]
+    return Finding(ends[0] - ends[1])
+
+
+class LossMeasures(Measured):
+    gamma: Measure[Exact] = Measure(
+        "max of |l(S,z) - l(S',z)| over replace-one neighbours S, S' and points z",
+        _uniform_stability,
+        Needs.LOSS,
+        WitnessKind.PAIR_AND_POINT,
+    )
+    """Uniform stability: the most that replacing one point changes the loss at any point."""
+    gamma_loo: Measure[Exact] = Measure(
+        "max of |l(S,z) - l(S\\i,z)| over S, i and z (remove-one)",
+        _uniform_stability,
+        Needs.LOSS,
+        WitnessKind.PAIR_AND_POINT,
+        REMOVE,
+    )
+    """Uniform stability under removing one point."""
+    error_stability: Measure[Exact] = Measure(
+        "max of |R(S) - R(S\\i)| over S and i",
+        _error_stability,
+        Needs.LOSS | Needs.P | Needs.EVERY_DATASET,
+        WitnessKind.PAIR,
+        REMOVE,
+    )
+    """The most that removing one point changes the population risk."""
+    loss_min: Measure[Exact] = Measure(
+        "least loss over every z and every h that a dataset of size n can give",
+        lambda job: _extreme_loss(job.form, -1),
+        Needs.LOSS,
+        WitnessKind.LOSS,
+    )
+    """The least loss of any hypothesis that occurs."""
+    loss_max: Measure[Exact] = Measure(
+        "largest loss over every z and every h that a dataset of size n can give",
+        lambda job: _extreme_loss(job.form, 1),
+        Needs.LOSS,
+        WitnessKind.LOSS,
+    )
+    """The largest loss of any hypothesis that occurs."""
+    loss_range: Measure[Exact] = Measure("loss_max - loss_min", _loss_range, Needs.LOSS)
+    """The largest loss less the least."""

@@ -1,1 +1,1 @@
-"""What a user writes: laws, `rng`, problems, the learner forms, and the loader of problem files."""
+"""What a user writes: problems, laws, `rng`, the learner forms and combinators; datasets, neighbours, witnesses."""

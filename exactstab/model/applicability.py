@@ -7,23 +7,24 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from exactstab.core.errors import BadValue, Undefined
-from exactstab.core.rationals import brief, is_numpy_bool
-from exactstab.core.reals import Number, Real, as_number
-from exactstab.core.vocabulary import NOTIONS
+from exactstab.errors import BadValue, Undefined
+from exactstab.exact.rationals import is_numpy_bool
+from exactstab.exact.reals import Number, Real, as_number
+from exactstab.messages import brief
 from exactstab.model.continuous import CUT_HINT, Continuous
 
-_CLOSED_FORMS = ("beta", "dp_ratio", "epsilon", "delta", "ratio_at", "dp_ratio_loo", "delta_loo", "kl", "renyi")
 
+def require_defined(name: str, hypotheses: Iterable[object], *, closed_form: bool, blind: bool) -> None:
+    """Raise `Undefined`, with the reason, if the measure has no meaning for these hypotheses.
 
-def require_defined(name: str, hypotheses: Iterable[object], comparable: bool) -> None:
-    """Raise `Undefined`, with the reason, if the measure has no meaning for these hypotheses."""
+    It is `blind` if it must know which hypotheses are equal, and they do not compare by value.
+    """
     kinds = {isinstance(h, Continuous) for h in hypotheses}
     if len(kinds) > 1:
         raise Undefined(f"The learner's output is continuous on some datasets only. {CUT_HINT}")
-    if True in kinds and name not in _CLOSED_FORMS:
+    if True in kinds and not closed_form:
         raise Undefined(f"The output is continuous, and {name} has no closed form for it. {CUT_HINT}")
-    if NOTIONS[name].of_law and not comparable:
+    if blind:
         raise Undefined(
             "The hypotheses are functions or objects that do not compare by value, so it is not known which are "
             "equal. Give Problem(identify=f), where f(h) is a key such as the tuple of predictions."

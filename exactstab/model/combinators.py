@@ -13,11 +13,11 @@ from functools import lru_cache, partial
 from itertools import accumulate, combinations, product
 from typing import Any
 
-from exactstab.core.errors import BadValue, InputError, TooLarge
-from exactstab.core.limits import DEFAULT_LIMITS
-from exactstab.core.rationals import brief
+from exactstab.errors import BadValue, InputError, TooLarge
+from exactstab.limits import DEFAULT_LIMITS
+from exactstab.messages import brief
 from exactstab.model.continuous import CUT_HINT, Continuous
-from exactstab.model.keys import snapshot
+from exactstab.model.equality import snapshot
 from exactstab.model.law import Law, as_law, from_pairs
 from exactstab.model.learners import Learner, OnCounts, takes_rng
 from exactstab.model.rng import Rng

@@ -7,11 +7,13 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from itertools import product
 from typing import Any, Generic, TypeVar, overload
 
-from exactstab.core.errors import BadValue
-from exactstab.core.markup import cell, notebook_table
-from exactstab.core.rationals import brief, is_float
-from exactstab.core.reals import Number, Real, agree, as_number, formula, ratio, sign, total
-from exactstab.model.keys import PLAIN, NotAValue, freeze, identity_key, snapshot
+from exactstab.display.html import notebook_table
+from exactstab.display.text import PROSE, item_text
+from exactstab.errors import BadValue
+from exactstab.exact.rationals import is_float
+from exactstab.exact.reals import Number, Real, agree, as_number, formula, ratio, sign, total
+from exactstab.messages import brief
+from exactstab.model.equality import PLAIN, NotAValue, freeze, identity_key, snapshot
 
 T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
@@ -137,7 +139,7 @@ class Law(NotAValue, Generic[T_co]):
         return "Law({" + ", ".join(f"{brief(x)}: {formula(p)}" for x, p in self.items()) + "})"
 
     def _repr_html_(self) -> str:
-        rows = [(cell(x), cell(p), f"{float(p):.6g}") for x, p in self.items()]
+        rows = [(item_text(x, PROSE), item_text(p, PROSE), f"{float(p):.6g}") for x, p in self.items()]
         return notebook_table("Law", ("outcome", "probability", "rounded"), rows)
 
 
@@ -187,6 +189,11 @@ def as_law(answer: Any) -> Law[Any]:
 def weighted_outcomes(law: Law[T]) -> Iterable[tuple[T, Number]]:
     """The law's own outcomes, which must not be changed, with weights that are proportional to the probabilities."""
     return zip(law._outcomes, law._weights, strict=True)
+
+
+def parts_of(law: Law[T]) -> tuple[tuple[T, ...], tuple[Number, ...], bool]:
+    """The same as two tuples, and whether a float went into the law."""
+    return law._outcomes, law._weights, law._floats
 
 
 def bernoulli(p: Any) -> Law[int]:

@@ -10,8 +10,8 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar, overload
 
-from exactstab.core.errors import TooLarge
-from exactstab.core.rationals import count_text
+from exactstab.errors import TooLarge
+from exactstab.messages import count_text
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ Where = tuple[int, int]
 _MOST_LISTED = 200_000
 
 
-class Kind(NamedTuple):
+class CellKind(NamedTuple):
     domain: Sequence[Any]
     distribution: Sequence[Fraction]
     copies: int
@@ -53,7 +53,7 @@ class Lazy(Sequence[T]):
 class Layout:
     """Points run by kind, then copy, then the cell's own order. The hypothesis runs by kind, then copy."""
 
-    def __init__(self, kinds: Sequence[Kind]) -> None:
+    def __init__(self, kinds: Sequence[CellKind]) -> None:
         self.kinds = kinds
         *self._first_point, self.m = accumulate((k.copies * len(k.domain) for k in kinds), initial=0)
         *self._first_slot, self.copies = accumulate((k.copies for k in kinds), initial=0)

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
-from exactstab.core.errors import BadValue, InputError
-from exactstab.core.limits import DEFAULT_LIMITS
-from exactstab.core.rationals import brief
-from exactstab.core.reals import ratio
-from exactstab.model.law import Law, as_law, from_pairs, weighted_outcomes
+from exactstab.errors import BadValue, InputError
+from exactstab.exact.reals import ratio
+from exactstab.limits import DEFAULT_LIMITS
+from exactstab.messages import brief
+from exactstab.model.law import Law, as_law, from_pairs, parts_of
 from exactstab.model.rng import Rng, branches
 
 
@@ -43,9 +43,9 @@ def law_of_branches(callback: Callable[[Rng], Any]) -> Law[Any]:
     """The law of a callback that takes `rng`, and gives a value or a law on each branch."""
     pairs, floats = [], False
     for answer, top, bottom, met in branches(callback, DEFAULT_LIMITS):
-        law = as_law(answer)
-        floats |= met or law._floats
-        pairs += [(x, ratio(top * weight, bottom * sum(law._weights))) for x, weight in weighted_outcomes(law)]
+        outcomes, weights, inner = parts_of(as_law(answer))
+        floats |= met or inner
+        pairs += [(x, ratio(top * w, bottom * sum(weights))) for x, w in zip(outcomes, weights, strict=True)]
     return from_pairs(pairs, floats)
 
 

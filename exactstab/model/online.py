@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from exactstab.core.errors import BadValue
-from exactstab.core.limits import DEFAULT_LIMITS, Limits
-from exactstab.core.reals import Number, ratio
+from exactstab.errors import BadValue
+from exactstab.exact.reals import Number, ratio
+from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.model.continuous import CUT_HINT, Continuous
-from exactstab.model.law import Law, from_pairs, weighted_outcomes
+from exactstab.model.law import Law, from_pairs, parts_of
 from exactstab.model.learners import Learner, law_of_branches, name_of, takes_rng
 from exactstab.model.rng import branches
 from exactstab.model.states import States
@@ -67,10 +67,10 @@ class Online(Learner):
 def _chances(states: States, answers: Iterable[tuple[Any, Number, Number, bool]]) -> Chances:
     chances: Chances = {}
     for answer, top, bottom, floats in answers:
-        pairs = list(weighted_outcomes(answer)) if isinstance(answer, Law) else [(answer, 1)]
-        states.floats |= floats or (isinstance(answer, Law) and answer._floats)
-        mass = bottom * sum(weight for _, weight in pairs)
-        for state, weight in pairs:
+        outcomes, weights, inner = parts_of(answer) if isinstance(answer, Law) else ((answer,), (1,), False)
+        states.floats |= floats or inner
+        mass = bottom * sum(weights)
+        for state, weight in zip(outcomes, weights, strict=True):
             number = states.number(state)
             chances[number] = chances.get(number, 0) + ratio(top * weight, mass)
     return chances if len(chances) > 1 else dict.fromkeys(chances, 1)

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from exactstab.core.errors import InputError, TooLarge
-from exactstab.core.rationals import as_rational, brief, count_text, is_float
-from exactstab.core.reals import as_number
-from exactstab.model.keys import snapshot
+from exactstab.errors import InputError, TooLarge
+from exactstab.exact.rationals import as_rational, is_float
+from exactstab.exact.reals import as_number
+from exactstab.messages import brief, count_text
+from exactstab.model.equality import snapshot
 from exactstab.model.law import Law, as_law, weighted_outcomes
-from exactstab.model.layout import Kind, Layout, Where, too_many_points
+from exactstab.model.layout import CellKind, Layout, Where, too_many_points
 from exactstab.model.learners import OnCounts, law_of_branches
 from exactstab.model.problem import Problem, Weights
 
@@ -57,7 +58,7 @@ class Partitioned(Problem):
         self.cells = cells
         weights = [Fraction(as_rational(cell.weight, "the weight of a Cell")) for cell in cells]
         kinds = [
-            Kind(c.problem.domain, c.problem.distribution, int(c.copies), w)
+            CellKind(c.problem.domain, c.problem.distribution, int(c.copies), w)
             for c, w in zip(cells, weights, strict=True)
         ]
         if not any(weights):

@@ -10,10 +10,11 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any, Literal, Self
 
-from exactstab.core.errors import BadValue, InputError, TooLarge
-from exactstab.core.rationals import as_rational, brief, is_float, is_numpy_bool, parse_rational, rational_text, shorten
-from exactstab.model.keys import freeze
-from exactstab.model.law import Law
+from exactstab.errors import BadValue, InputError, TooLarge
+from exactstab.exact.rationals import as_rational, is_float, is_numpy_bool, parse_rational, rational_text
+from exactstab.messages import brief, shorten
+from exactstab.model.equality import freeze
+from exactstab.model.law import Law, parts_of
 from exactstab.model.learners import Learner, takes_rng
 
 _MOST_POINTS = 1_000_000
@@ -136,7 +137,7 @@ def _read_distribution(domain: Sequence[Any], given: Weights | None) -> tuple[tu
         return (Fraction(1, len(domain)),) * len(domain), False
     if isinstance(given, Law):
         exact_law, floats = _read_distribution(domain, dict(given.items()))
-        return exact_law, floats or given._floats
+        return exact_law, floats or parts_of(given)[2]
     if isinstance(given, Mapping):
         known = set(domain)
         for point in given:

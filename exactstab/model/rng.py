@@ -11,12 +11,13 @@ from fractions import Fraction
 from itertools import chain, cycle, pairwise
 from typing import Any, NoReturn, TypeVar
 
-from exactstab.core.errors import BadValue, ExactstabError, TooLarge
-from exactstab.core.limits import Limits
-from exactstab.core.rationals import brief, count_text, is_float
-from exactstab.core.reals import Number, sign
-from exactstab.model.keys import snapshot
-from exactstab.model.law import Law, as_probability, as_weight, whole
+from exactstab.errors import BadValue, ExactstabError, TooLarge
+from exactstab.exact.rationals import is_float
+from exactstab.exact.reals import Number, sign
+from exactstab.limits import Limits
+from exactstab.messages import brief, count_text
+from exactstab.model.equality import snapshot
+from exactstab.model.law import Law, as_probability, as_weight, parts_of, whole
 
 T = TypeVar("T")
 
@@ -178,8 +179,9 @@ class Rng:
         """An outcome of the law."""
         if not isinstance(law, Law):
             raise BadValue(f"{brief(law)} in rng.draw", "Give a Law. Make a continuous one finite with .cut(points).")
-        self._floats |= law._floats
-        outcome: T = snapshot(law._outcomes[self._weighted(law._weights)])
+        outcomes, weights, floats = parts_of(law)
+        self._floats |= floats
+        outcome: T = snapshot(outcomes[self._weighted(weights)])
         return outcome
 
     def __reduce__(self) -> NoReturn:

@@ -11,9 +11,10 @@ from enum import Enum
 from itertools import combinations
 from typing import Any, cast
 
-from exactstab.core.errors import BadValue
-from exactstab.core.rationals import brief, is_float
-from exactstab.model.keys import NotAValue, identity_key, is_immutable
+from exactstab.errors import BadValue
+from exactstab.exact.rationals import is_float
+from exactstab.messages import brief
+from exactstab.model.equality import NotAValue, identity_key, is_immutable
 
 _SHARED = (type, Enum, types.FunctionType, types.BuiltinFunctionType, types.ModuleType)
 

@@ -11,28 +11,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from exactstab.core.limits import Limits
-from exactstab.core.rationals import from_fmpq, to_fmpq
-from exactstab.core.reals import Number, log, magnitude, ratio, sqrt, total
-from exactstab.core.simplex import maximize
-from exactstab.core.values import INF, Distribution, Extended, best_of
-from exactstab.core.verdicts import Finding, Witness
-from exactstab.core.vocabulary import NOTIONS, OF_THE_PROBLEM, Measure
+from exactstab.exact.polynomials import maximize
+from exactstab.exact.rationals import from_fmpq, to_fmpq
+from exactstab.exact.reals import Number, log, magnitude, ratio, sqrt, total
+from exactstab.exact.values import INF, Distribution, best_of
+from exactstab.expressions import Query
+from exactstab.limits import Limits
 from exactstab.model.applicability import as_vectors, require_defined
-from exactstab.reference.pairs import Outcome, Output, divergence, entropy, mean, worst_event
-
-Dataset = tuple[int, ...]
-"""Places in the domain."""
-
-
-class Move(NamedTuple):
-    """From a dataset to a neighbour, by replacing or removing its point at `index`."""
-
-    sample: Dataset
-    neighbor: Dataset
-    index: int  # type: ignore[assignment]
+from exactstab.model.datasets import Dataset
+from exactstab.model.neighbors import REMOVE, REPLACE, Move, Relation
+from exactstab.model.witnesses import Finding, Witness, witness_of
+from exactstab.reference.pairs import DIVERGENCES, Outcome, Output, divergence, entropy, mean, worst_event
 
 
 class Pair(NamedTuple):
@@ -41,7 +32,6 @@ class Pair(NamedTuple):
     first: Output
     second: Output
     move: Move | None = None
-    larger: str | None = None
 
 
 class Group(NamedTuple):
@@ -65,12 +55,8 @@ class Definitions(ABC):
         """A(S), for n points or n - 1."""
 
     @abstractmethod
-    def replacements(self) -> Iterable[Pair]:
-        """Every pair of replace-one neighbours, in one direction."""
-
-    @abstractmethod
-    def comparable(self, remove_one: bool) -> bool:
-        """Whether the hypotheses, with those on n - 1 points if asked, compare by value."""
+    def comparable(self, size: int) -> bool:
+        """Whether the hypotheses on datasets of this size up to n compare by value."""
 
     def draws(self, size: int) -> Iterable[tuple[int, Dataset]]:
         """The datasets of this size, each with the number of ordered ones that it stands for."""
@@ -83,78 +69,65 @@ class Definitions(ABC):
     def groups(self) -> Iterable[Group]:
         return (Group(ways, Counter(sample), self.output(sample), sample) for ways, sample in self.draws(self.n))
 
-    def removals(self) -> Iterable[Pair]:
+    def edges(self, relation: Relation) -> Iterable[Pair]:
+        """Every pair of neighbours, in one direction."""
         for i in self.indices():
             for _, rest in self.draws(self.n - 1):
                 for z in range(self.m):
-                    sample = (*rest[:i], z, *rest[i:])
-                    yield Pair(self.output(sample), self.output(rest), Move(sample, rest, i))
+                    for move in relation.moves((*rest[:i], z, *rest[i:]), i, self.m):
+                        yield Pair(self.output(move.sample), self.output(move.neighbor), move)
 
-    def outputs(self, remove_one: bool = False) -> list[Output]:
-        smaller = [self.output(rest) for _, rest in self.draws(self.n - 1)] if remove_one else []
+    def outputs(self, relation: Relation = REPLACE) -> list[Output]:
+        """Those on the datasets that the relation joins."""
+        smaller = [self.output(rest) for size in relation.sizes(self.n)[1:] for _, rest in self.draws(size)]
         return list(dict.fromkeys([*(group.output for group in self.groups()), *smaller]))
 
-    def outcomes(self, remove_one: bool = False) -> list[Outcome]:
-        return list(dict.fromkeys(h for output in self.outputs(remove_one) for h in output.law))
+    def outcomes(self, relation: Relation = REPLACE) -> list[Outcome]:
+        return list(dict.fromkeys(h for output in self.outputs(relation) for h in output.law))
 
-    def find(self, measure: Measure) -> Finding:
-        name, remove_one = measure.name, NOTIONS[measure.name].remove_one
-        if name in OF_THE_PROBLEM:
-            return Finding(mean(self.p, self.p) if name == "collision" else Fraction({"n": self.n, "m": self.m}[name]))
-        require_defined(name, (h.shown for h in self.outcomes(remove_one)), self.comparable(remove_one))
-        method: Callable[[], Finding] | None = getattr(self, f"_{name}", None)
-        return method() if method else self._worst_divergence(measure)
+    def find(self, query: Query) -> Finding:
+        definition = DEFINITIONS[query.name]
+        if definition.reads != "problem":
+            self.require(query.name, (h.shown for h in self.outcomes(definition.neighbors)))
+        return definition.compute(self, query)
+
+    def require(self, name: str, hypotheses: Iterable[object]) -> None:
+        """Raise `Undefined` if the measure has no meaning for these hypotheses."""
+        definition = DEFINITIONS[name]
+        blind = definition.reads == "law" and not self.comparable(self.n - definition.neighbors.dropped)
+        require_defined(name, hypotheses, closed_form=definition.closed_form, blind=blind)
 
     # Maxima over neighbours.
 
-    def pairs(self, remove_one: bool) -> Iterator[Pair]:
+    def pairs(self, relation: Relation) -> Iterator[Pair]:
         """Both directions of every pair."""
-        for first, second, move, _ in self.removals() if remove_one else self.replacements():
-            if remove_one:
-                yield Pair(first, second, move, "sample")
-                yield Pair(second, first, move, "neighbor")
-            else:
-                yield Pair(first, second, move)
-                yield Pair(second, first, move and Move(move.neighbor, move.sample, move.index))
+        for pair in self.edges(relation):
+            yield pair
+            yield Pair(pair.second, pair.first, pair.move and pair.move.reversed())
 
     def witness(self, pair: Pair | None, z: int | None = None, event: list[Outcome] | None = None) -> Witness | None:
         if pair is None or pair.move is None:
             return None
-        sample, neighbor = (tuple(self.domain[i] for i in side) for side in pair.move[:2])
-        return Witness(
-            sample=sample,
-            neighbor=neighbor,
-            index=pair.move.index,
-            larger=pair.larger,
-            point=None if z is None else self.domain[z],
-            point_index=z,
-            event=None if event is None else tuple(h.shown for h in event),
-        )
+        return witness_of(pair.move, self.domain, z, None if event is None else tuple(h.shown for h in event))
 
-    def _uniform(self, remove_one: bool) -> Finding:
+    def uniform(self, relation: Relation) -> Finding:
         value, best = best_of(
             (pair.first.losses[z] - pair.second.losses[z], (pair, z))
-            for pair in self.pairs(remove_one)
+            for pair in self.pairs(relation)
             for z in range(self.m)
         )
         return Finding(value, self.witness(*best)) if best else Finding(Fraction(0))
 
-    def _gamma(self) -> Finding:
-        return self._uniform(remove_one=False)
-
-    def _gamma_loo(self) -> Finding:
-        return self._uniform(remove_one=True)
-
-    def _error_stability(self) -> Finding:
-        value, pair = best_of((self.risk_change(pair.first, pair.second), pair) for pair in self.pairs(True))
+    def error_stability(self) -> Finding:
+        value, pair = best_of((self.risk_change(pair.first, pair.second), pair) for pair in self.pairs(REMOVE))
         return Finding(value, self.witness(pair))
 
     def risk_change(self, first: Output, second: Output) -> Number:
         return mean(self.p, first.losses) - mean(self.p, second.losses)
 
-    def _argument_stability(self) -> Finding:
+    def argument_stability(self) -> Finding:
         distance = self.squared_distance()
-        value, pair = best_of((distance(pair.first, pair.second), pair) for pair in self.pairs(False))
+        value, pair = best_of((distance(pair.first, pair.second), pair) for pair in self.pairs(REPLACE))
         return Finding(sqrt(value), self.witness(pair)) if pair else Finding(Fraction(0))
 
     def squared_distance(self) -> Callable[[Output, Output], Number]:
@@ -168,24 +141,24 @@ class Definitions(ABC):
 
         return distance
 
-    def _worst_divergence(self, measure: Measure) -> Finding:
-        return self.worst_of(measure, self.pairs(NOTIONS[measure.name].remove_one))
+    def worst_divergence(self, query: Query) -> Finding:
+        return self.worst_of(query, self.pairs(DIVERGENCES[query.name].neighbors))
 
-    def worst_of(self, measure: Measure, pairs: Iterable[Pair]) -> Finding:
-        ceiling: Extended = 1 if measure.name == "beta" else INF
-        value, pair = best_of(((divergence(measure, pair.first, pair.second), pair) for pair in pairs), ceiling)
+    def worst_of(self, query: Query, pairs: Iterable[Pair]) -> Finding:
+        ceiling = DIVERGENCES[query.name].ceiling
+        value, pair = best_of(((divergence(query, pair.first, pair.second), pair) for pair in pairs), ceiling)
         if pair is None:  # A domain of one point: a dataset is its own only neighbour.
             (alone,) = self.outputs()
-            return Finding(divergence(measure, alone, alone))
-        return Finding(value, self.witness(pair, event=worst_event(measure, pair.first, pair.second, value)))
+            return Finding(divergence(query, alone, alone))
+        return Finding(value, self.witness(pair, event=worst_event(query, pair.first, pair.second, value)))
 
-    def _epsilon(self) -> Finding:
-        found = self.find(Measure("dp_ratio"))
+    def epsilon(self) -> Finding:
+        found = self.find(Query("dp_ratio"))
         return Finding(INF if isinstance(found.value, float) else log(found.value), found.witness)
 
     # The range of the loss.
 
-    def _extreme_loss(self, side: int) -> Finding:
+    def extreme_loss(self, side: int) -> Finding:
         first = {h: group.sample for group in reversed(list(self.groups())) for h in group.output.law}
         value, best = best_of((side * h.losses[z], (h, z)) for h in self.outcomes() for z in range(self.m))
         assert best is not None
@@ -193,14 +166,8 @@ class Definitions(ABC):
         sample = None if (found := first[h]) is None else tuple(self.domain[i] for i in found)
         return Finding(side * value, Witness(sample=sample, point=self.domain[z], point_index=z, event=(h.shown,)))
 
-    def _loss_max(self) -> Finding:
-        return self._extreme_loss(1)
-
-    def _loss_min(self) -> Finding:
-        return self._extreme_loss(-1)
-
-    def _loss_range(self) -> Finding:
-        high, low = (self.find(Measure(name)).value for name in ("loss_max", "loss_min"))
+    def loss_range(self) -> Finding:
+        high, low = (self.find(Query(name)).value for name in ("loss_max", "loss_min"))
         return Finding(high - low)  # type: ignore[operator]
 
     # Expectations.
@@ -218,20 +185,20 @@ class Definitions(ABC):
     def gap_of(self, counts: Mapping[int, int], losses: Sequence[Number]) -> Number:
         return mean(self.p, losses) - self.empirical(counts, losses)
 
-    def _risk(self) -> Finding:
+    def risk(self) -> Finding:
         return Finding(total(chance * mean(self.p, group.output.losses) for chance, group in self.likely()))
 
-    def _empirical_risk(self) -> Finding:
+    def empirical_risk(self) -> Finding:
         return Finding(total(chance * self.empirical(g.counts, g.output.losses) for chance, g in self.likely()))
 
-    def _gap(self) -> Finding:
+    def gap(self) -> Finding:
         return Finding(total(chance * self.gap_of(g.counts, g.output.losses) for chance, g in self.likely()))
 
-    def _G(self) -> Finding:
+    def drawn_gap(self) -> Finding:
         atoms = ((self.gap_of(g.counts, h.losses), c * p) for c, g in self.likely() for h, p in g.output.law.items())
         return Finding(Distribution.of(atoms))
 
-    def _Gbar(self) -> Finding:
+    def mean_gap(self) -> Finding:
         return Finding(Distribution.of((self.gap_of(g.counts, g.output.losses), c) for c, g in self.likely()))
 
     def around(self, i: int) -> Iterator[tuple[Fraction, Dataset, int, Output]]:
@@ -241,25 +208,19 @@ class Definitions(ABC):
                 if chance := self.chance(ways, Counter(rest)) * self.p[z]:
                     yield chance, rest, z, self.output((*rest[:i], z, *rest[i:]))
 
-    def removal_change(self, name: str, i: int) -> Number:
+    def removal_change(self, i: int, *, pointwise: bool) -> Number:
         """`hypothesis_stability` or `pointwise_stability` at one index."""
         terms = []
         for chance, rest, z, output in self.around(i):
             changes = [magnitude(a - b) for a, b in zip(output.losses, self.output(rest).losses, strict=True)]
-            terms.append(chance * (changes[z] if name == "pointwise_stability" else mean(self.p, changes)))
+            terms.append(chance * (changes[z] if pointwise else mean(self.p, changes)))
         return total(terms)
 
-    def _worst_index(self, name: str) -> Finding:
-        value, i = best_of((self.removal_change(name, i), i) for i in self.indices())
+    def worst_index(self, *, pointwise: bool) -> Finding:
+        value, i = best_of((self.removal_change(i, pointwise=pointwise), i) for i in self.indices())
         return Finding(value, Witness(index=i))
 
-    def _hypothesis_stability(self) -> Finding:
-        return self._worst_index("hypothesis_stability")
-
-    def _pointwise_stability(self) -> Finding:
-        return self._worst_index("pointwise_stability")
-
-    def _on_average(self) -> Finding:
+    def on_average(self) -> Finding:
         changes = total(
             chance * self.p[other] * (self.output((*rest[:i], other, *rest[i:])).losses[z] - output.losses[z])
             for i in self.indices()
@@ -268,7 +229,7 @@ class Definitions(ABC):
         )
         return Finding(ratio(changes, len(list(self.indices()))))
 
-    def _mutual_information(self) -> Finding:
+    def mutual_information(self) -> Finding:
         return Finding(information((chance, group.output) for chance, group in self.likely()))
 
     def supersamples(self) -> Iterable[tuple[Fraction, Iterable[tuple[Fraction, Dataset]]]]:
@@ -277,7 +238,7 @@ class Definitions(ABC):
             if chance := self.chance(1, Counter(z for pair in pairs for z in pair)):
                 yield chance, [(Fraction(1, 2**self.n), sample) for sample in product(*pairs)]
 
-    def _cmi(self) -> Finding:
+    def cmi(self) -> Finding:
         terms = (c * information((p, self.output(sample)) for p, sample in picks) for c, picks in self.supersamples())
         return Finding(total(terms))
 
@@ -291,8 +252,9 @@ class Definitions(ABC):
                 terms.setdefault(exponents, []).append(ways * (output.losses[z] - empirical))
         return {exponents: total(parts) for exponents, parts in terms.items()}
 
-    def _worst_gap(self) -> Finding:
-        return maximize(self.gap_polynomial(), self.m, self.limits)
+    def worst_gap(self) -> Finding:
+        value, point = maximize(self.gap_polynomial(), self.m, self.limits)
+        return Finding(value, Witness(distribution=point))
 
 
 def information(draws: Iterable[tuple[Fraction, Output]]) -> Number:
@@ -306,3 +268,47 @@ def information(draws: Iterable[tuple[Fraction, Output]]) -> Number:
             marginal.setdefault(h, []).append(chance * p)
     conditional = total(chance * entropy(output.law.values()) for output, chance in chances.items())
     return entropy(map(total, marginal.values())) - conditional
+
+
+def supersample_steps(m: int, n: int) -> int:
+    """The datasets that `supersamples` lists by its definition."""
+    return int((2 * m * m) ** n)
+
+
+class Definition(NamedTuple):
+    compute: Callable[[Definitions, Query], Finding]
+    reads: Literal["problem", "loss", "law"] = "loss"
+    """A measure of the law must know which hypotheses are equal. One of the problem runs no learner."""
+    neighbors: Relation = REPLACE
+    closed_form: bool = False
+    """Whether it exists for continuous outputs."""
+
+
+DEFINITIONS = {
+    "n": Definition(lambda d, _: Finding(Fraction(d.n)), "problem"),
+    "m": Definition(lambda d, _: Finding(Fraction(d.m)), "problem"),
+    "collision": Definition(lambda d, _: Finding(mean(d.p, d.p)), "problem"),
+    "gamma": Definition(lambda d, _: d.uniform(REPLACE)),
+    "gamma_loo": Definition(lambda d, _: d.uniform(REMOVE), neighbors=REMOVE),
+    "error_stability": Definition(lambda d, _: d.error_stability(), neighbors=REMOVE),
+    "hypothesis_stability": Definition(lambda d, _: d.worst_index(pointwise=False), neighbors=REMOVE),
+    "pointwise_stability": Definition(lambda d, _: d.worst_index(pointwise=True), neighbors=REMOVE),
+    "on_average": Definition(lambda d, _: d.on_average()),
+    "loss_min": Definition(lambda d, _: d.extreme_loss(-1)),
+    "loss_max": Definition(lambda d, _: d.extreme_loss(1)),
+    "loss_range": Definition(lambda d, _: d.loss_range()),
+    "G": Definition(lambda d, _: d.drawn_gap()),
+    "Gbar": Definition(lambda d, _: d.mean_gap()),
+    "gap": Definition(lambda d, _: d.gap()),
+    "risk": Definition(lambda d, _: d.risk()),
+    "empirical_risk": Definition(lambda d, _: d.empirical_risk()),
+    "worst_gap": Definition(lambda d, _: d.worst_gap()),
+    "argument_stability": Definition(lambda d, _: d.argument_stability(), "law"),
+    "mutual_information": Definition(lambda d, _: d.mutual_information(), "law"),
+    "cmi": Definition(lambda d, _: d.cmi(), "law"),
+    "epsilon": Definition(lambda d, _: d.epsilon(), "law", closed_form=True),
+    **{
+        name: Definition(lambda d, query: d.worst_divergence(query), "law", measure.neighbors, closed_form=True)
+        for name, measure in DIVERGENCES.items()
+    },
+}

@@ -7,25 +7,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations_with_replacement, product
 from typing import TYPE_CHECKING, Any
 
-from exactstab.core.errors import CallbackError, InputError, TooLarge, Undefined
-from exactstab.core.limits import DEFAULT_LIMITS, Limits, what_fits
-from exactstab.core.progress import Progress, silent
-from exactstab.core.rationals import count_text
-from exactstab.core.reals import magnitude, maximum, ratio
-from exactstab.core.simplex import multinomial
-from exactstab.core.verdicts import Finding
-from exactstab.core.vocabulary import Measure
-from exactstab.model.applicability import fails_on_fewer, require_defined
-from exactstab.model.loader import Target, check_size, load
-from exactstab.model.outputs import Outputs
+from exactstab.errors import CallbackError, InputError, TooLarge, Undefined
+from exactstab.exact.combinatorics import multinomial
+from exactstab.exact.reals import magnitude, maximum, ratio
+from exactstab.expressions import Query
+from exactstab.inputs.loader import Target, check_size, load
+from exactstab.limits import DEFAULT_LIMITS, Limits, what_fits
+from exactstab.messages import count_text
+from exactstab.model.applicability import fails_on_fewer
+from exactstab.model.datasets import Dataset, every_dataset
+from exactstab.model.neighbors import REPLACE, Move, Relation
 from exactstab.model.partitioned import Partitioned
 from exactstab.model.problem import Problem
-from exactstab.model.purity import check_again, check_generators, generator_state, preflight, spread
-from exactstab.reference.definitions import Dataset, Definitions, Move, Pair
+from exactstab.model.witnesses import Finding
+from exactstab.progress import Progress, silent
+from exactstab.reference.definitions import Definitions, Pair, supersample_steps
 from exactstab.reference.pairs import Outcome, Output, divergence
+from exactstab.running.outputs import Outputs
+from exactstab.running.purity import check_again, check_generators, generator_state, preflight, spread
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -94,8 +95,7 @@ class GraphReference(Definitions):
             )
 
     def _run(self, size: int) -> dict[Dataset, Output]:
-        places, registry = range(self.m), self.registry
-        datasets = list(combinations_with_replacement(places, size) if self.quotient else product(places, repeat=size))
+        datasets, registry = list(every_dataset(self.m, size, ordered=not self.quotient)), self.registry
         if isinstance(problem := registry.problem, Partitioned):  # Even one of its laws can take minutes to list.
             widths = [_joint_outcomes(problem, datasets[rank], self.limits) for rank in spread(len(datasets), 4)]
             self._admit_width(min(widths))
@@ -127,8 +127,7 @@ class GraphReference(Definitions):
         graph.add_nodes_from((sample, {"output": output}) for sample, output in self._run(self.n).items())
         for done, sample in enumerate(graph, 1):
             for i in map(sample.index, set(sample)) if self.quotient else range(self.n):
-                for z in range(sample[i] + 1, self.m):
-                    neighbor = (*sample[:i], z, *sample[i + 1 :])
+                for _, neighbor, *_ in REPLACE.moves(sample, i, self.m):
                     graph.add_edge(sample, tuple(sorted(neighbor)) if self.quotient else neighbor, index=i)
             self.progress("Building the graph", done, len(graph))
         return graph
@@ -145,24 +144,27 @@ class GraphReference(Definitions):
         output: Output = self.graph.nodes[sample]["output"] if len(sample) == self.n else self._smaller[sample]
         return output
 
-    def replacements(self) -> Iterator[Pair]:
+    def edges(self, relation: Relation) -> Iterable[Pair]:
+        return self._graph_edges() if relation is REPLACE else super().edges(relation)
+
+    def _graph_edges(self) -> Iterator[Pair]:
         edges: Iterable[tuple[Dataset, Dataset, int]] = self.graph.edges(data="index", default=0)
         for done, (sample, neighbor, i) in enumerate(edges, 1):
             yield Pair(self.output(sample), self.output(neighbor), Move(sample, neighbor, i))
             if done % 1024 == 0:
                 self.progress("Reading the edges", done, self.n * self.m**self.n * (self.m - 1) // 2)
 
-    def comparable(self, remove_one: bool) -> bool:
-        return self._comparable[self.n - remove_one]
+    def comparable(self, size: int) -> bool:
+        return self._comparable[size]
 
-    def find(self, measure: Measure) -> Finding:
-        if measure.name == "cmi" and (2 * self.m**2) ** self.n > self.limits.steps:
+    def find(self, query: Query) -> Finding:
+        if query.name == "cmi" and (steps := supersample_steps(self.m, self.n)) > self.limits.steps:
             raise TooLarge(
-                f"cmi by its definition takes {count_text((2 * self.m**2) ** self.n)} steps at n = {self.n}. "
+                f"cmi by its definition takes {count_text(steps)} steps at n = {self.n}. "
                 f"{self.limits.how_to_raise('steps')} "
-                f"{what_fits(lambda k: (2 * self.m**2) ** k <= self.limits.steps, self.n)}"
+                f"{what_fits(lambda k: supersample_steps(self.m, k) <= self.limits.steps, self.n)}"
             )
-        return super().find(measure)
+        return super().find(query)
 
 
 def neighbor_graph(
@@ -192,7 +194,7 @@ def neighbor_graph(
         result.add_node(name, probability=_probability(reference, sample))
     for key, measure in (("gamma", "gamma"), ("tv", "beta")):
         try:
-            require_defined(measure, (h.shown for h in reference.registry.hypotheses), reference.comparable(False))
+            reference.require(measure, (h.shown for h in reference.registry.hypotheses))
             values = list(_edge_values(reference, measure))
         except Undefined as error:
             notes[key], values = str(error), [None] * source.number_of_edges()
@@ -207,10 +209,10 @@ def _probability(reference: GraphReference, sample: Dataset) -> Any:
 
 def _edge_values(reference: GraphReference, measure: str) -> Iterable[Any]:
     known: dict[tuple[Output, Output], Any] = {}
-    for a, b, *_ in reference.replacements():
+    for a, b, *_ in reference.edges(REPLACE):
         if (a, b) not in known:
             if measure == "beta":
-                value = divergence(Measure("beta"), a, b)
+                value = divergence(Query("beta"), a, b)
             else:
                 value = maximum(magnitude(x - y) for x, y in zip(a.losses, b.losses, strict=True))
             known[a, b] = Fraction(value) if isinstance(value, int) else value

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from exactstab.core.reals import Number, log, magnitude, maximum, power, ratio, total
-from exactstab.core.values import INF, Extended, best_of, exceeds, largest
-from exactstab.core.vocabulary import Measure
-from exactstab.model.continuous import Continuous, continuous_divergence
+from exactstab.exact.reals import Number, log, magnitude, maximum, power, ratio, total
+from exactstab.exact.values import INF, Extended, best_of, exceeds, largest
+from exactstab.expressions import Query
+from exactstab.model.continuous import Continuous
+from exactstab.model.neighbors import REMOVE, REPLACE, Relation
+from exactstab.model.shifts import Shift, shift_between
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,32 +84,59 @@ def entropy(probabilities: Iterable[Number]) -> Number:
     return -total(p * log(p) for p in probabilities)
 
 
-def divergence(measure: Measure, p: Output, q: Output) -> Extended:
+def _excess(p: Output, q: Output, r: Number, *, ties: bool = False) -> list[Outcome]:
+    return [h for h in p.law if exceeds(p(h), r * q(h), ties=ties)]
+
+
+def _likeliest_to_tell(p: Output, q: Output, _: Number, value: Extended) -> list[Outcome]:
+    best = best_of((ratio(p(h), q(h)) if h in q.law else INF, h) for h in p.law)[1]
+    return [best] if best else []
+
+
+def _forcing(p: Output, q: Output, _: Number, value: Extended) -> list[Outcome]:
+    """At its least ratio a pair may tie on some hypotheses; they belong to the event that shows no lower r will do."""
+    return [h for h in p.law if h not in q.law] if isinstance(value, float) else _excess(p, q, value, ties=True)
+
+
+@dataclass(frozen=True)
+class PairMeasure:
+    """A divergence. Each function is also given the measure's argument, or 1 if it has none."""
+
+    finite: Callable[[Output, Output, Number], Extended]
+    continuous: Callable[[Shift, Number], Extended]
+    event: Callable[[Output, Output, Number, Extended], list[Outcome]] | None = None
+    """The hypotheses on which a pair shows its value."""
+    neighbors: Relation = REPLACE
+    ceiling: Extended = INF
+
+
+_DELTA = PairMeasure(hockey_stick, lambda shift, r: shift.hockey_stick(r), lambda p, q, r, _: _excess(p, q, r))
+_RATIO = PairMeasure(lambda p, q, _: largest_ratio(p, q), lambda shift, _: shift.largest_ratio(), _likeliest_to_tell)
+_RENYI = PairMeasure(renyi, lambda shift, alpha: shift.renyi(alpha))
+DIVERGENCES = {
+    "beta": replace(_DELTA, finite=lambda p, q, _: total_variation(p, q), ceiling=1),
+    "dp_ratio": _RATIO,
+    "delta": _DELTA,
+    "ratio_at": PairMeasure(least_ratio, lambda shift, d: shift.least_ratio(d), _forcing),
+    "dp_ratio_loo": replace(_RATIO, neighbors=REMOVE),
+    "delta_loo": replace(_DELTA, neighbors=REMOVE),
+    "kl": _RENYI,
+    "renyi": _RENYI,
+}
+
+
+def divergence(query: Query, p: Output, q: Output) -> Extended:
     """A measure of the law, on one ordered pair."""
+    measure, x = DIVERGENCES[query.name], 1 if query.argument is None else query.argument
     first, second = (next(iter(side.law)).shown for side in (p, q))
     if isinstance(first, Continuous):
-        return continuous_divergence(measure, first, second)
-    name, x = measure.name.removesuffix("_loo"), 1 if measure.argument is None else measure.argument
-    if name == "beta":
-        return total_variation(p, q)
-    if name == "dp_ratio":
-        return largest_ratio(p, q)
-    if name == "delta":
-        return hockey_stick(p, q, x)
-    return least_ratio(p, q, x) if name == "ratio_at" else renyi(p, q, x)
+        return measure.continuous(shift_between(first, second), x)
+    return measure.finite(p, q, x)
 
 
-def worst_event(measure: Measure, p: Output, q: Output, value: Extended) -> list[Outcome] | None:
-    """The hypotheses on which the pair shows the value. None for a measure that no single event shows."""
-    name = measure.name.removesuffix("_loo")
-    if name in ("kl", "renyi") or isinstance(next(iter(p.law)).shown, Continuous):
+def worst_event(query: Query, p: Output, q: Output, value: Extended) -> list[Outcome] | None:
+    """None where no single event shows the value."""
+    event = DIVERGENCES[query.name].event
+    if event is None or isinstance(next(iter(p.law)).shown, Continuous):
         return None
-    if name == "dp_ratio":
-        best = best_of((ratio(p(h), q(h)) if h in q.law else INF, h) for h in p.law)[1]
-        return [best] if best else None
-    r = {"beta": 1, "delta": measure.argument, "ratio_at": value}[name]
-    assert r is not None
-    if isinstance(r, float):
-        return [h for h in p.law if h not in q.law]
-    # At its least ratio a pair may tie on some hypotheses; they belong to the event that shows no lower r will do.
-    return [h for h in p.law if exceeds(p(h), r * q(h), ties=name == "ratio_at")]
+    return event(p, q, 1 if query.argument is None else query.argument, value)

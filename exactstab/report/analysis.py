@@ -8,12 +8,15 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from exactstab.core.codec import encode_item
-from exactstab.core.values import Distribution
-from exactstab.measures.analysis import Analysis
-from exactstab.measures.conjectures import Conjecture, conjecture
-from exactstab.measures.results import Result, conventions, encode_results
-from exactstab.report.text import decimal_text, exact_text, is_unshortened, item_text, room, witness_text
+from exactstab.analysis.conjectures import Conjecture, conjecture
+from exactstab.analysis.evaluator import Evaluator
+from exactstab.analysis.results import Result, conventions
+from exactstab.codec import encode_item
+from exactstab.display.text import Style, exact_text, item_text
+from exactstab.exact.values import Distribution
+from exactstab.measures.registry import SIZES
+from exactstab.report.formats import Entry, Exactly, Rounded
+from exactstab.report.text import witness_text
 
 _LONGEST_LAW = 40
 
@@ -31,7 +34,7 @@ class Drawn:
 
 
 @dataclass(frozen=True)
-class Size:
+class SizeResults:
     """What was found at one n. It holds no table, so a long range of sizes takes little memory."""
 
     n: int
@@ -42,9 +45,9 @@ class Size:
     drawn: Drawn = Drawn()
 
     @staticmethod
-    def of(analysis: Analysis, results: Sequence[Result]) -> Size:
-        parameters = dict(analysis.problem.parameters)
-        return Size(analysis.n, analysis.m, results, parameters, encode_results(analysis, results))
+    def of(evaluator: Evaluator, results: Sequence[Result]) -> SizeResults:
+        parameters = dict(evaluator.problem.parameters)
+        return SizeResults(evaluator.n, evaluator.problem.m, results, parameters, evaluator.encode(results))
 
 
 def sizes_text(sizes: Iterable[int]) -> str:
@@ -52,24 +55,19 @@ def sizes_text(sizes: Iterable[int]) -> str:
     return f"{ns[0]}..{ns[-1]}" if len(ns) > 2 and ns == list(range(ns[0], ns[-1] + 1)) else ",".join(map(str, ns))
 
 
-def result_rows(n: int, result: Result) -> Iterator[tuple[str, ...]]:
+def result_rows(n: int, result: Result, style: Style) -> Iterator[tuple[Entry, ...]]:
     text, value = result.expression.text, result.value
     if value is None:
         assert result.reason is not None
-        yield str(n), text, result.reason.status, "", str(result.reason) if is_unshortened() else "see the note below"
+        yield n, text, result.reason.status, "", str(result.reason) if style.whole else "see the note below"
         return
-    yield str(n), text, exact_text(value), decimal_text(value), witness_text(result.witness) if result.witness else ""
+    yield n, text, Exactly(value), Rounded(value), witness_text(result.witness, style) if result.witness else ""
     if isinstance(value, Distribution):
-        for x, p in value.atoms[: room(_LONGEST_LAW)]:
-            yield (
-                str(n) if is_unshortened() else "",
-                f"  P({text} = {exact_text(x)})",
-                exact_text(p),
-                decimal_text(p),
-                "",
-            )
-        if len(value.atoms) > room(_LONGEST_LAW):
-            yield "", f"  and {len(value.atoms) - _LONGEST_LAW:,} more in --json", "", "", ""
+        shown = value.atoms[: style.room(_LONGEST_LAW)]
+        for x, p in shown:
+            yield n if style.whole else "", f"  P({text} = {exact_text(x, style)})", Exactly(p), Rounded(p), ""
+        if more := len(value.atoms) - len(shown):
+            yield "", f"  and {more:,} more in --json", "", "", ""
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class AnalysisReport:
     target: str
     form: str
     engine: str
-    sizes: Sequence[Size]
+    sizes: Sequence[SizeResults]
 
     @cached_property
     def conjectures(self) -> dict[str, Conjecture]:
@@ -96,8 +94,8 @@ class AnalysisReport:
     def header(self) -> tuple[str, ...]:
         return "n", "measure", "exact", "decimal", "witness"
 
-    def rows(self) -> list[tuple[str, ...]]:
-        return [row for size in self.sizes for result in size.results for row in result_rows(size.n, result)]
+    def rows(self, style: Style) -> list[tuple[Entry, ...]]:
+        return [row for size in self.sizes for result in size.results for row in result_rows(size.n, result, style)]
 
     def notes(self) -> list[str]:
         """Reasons, conjectures, conventions and assumptions, a sentence or two each."""
@@ -115,7 +113,7 @@ class AnalysisReport:
                 f"it predicts n = {sizes_text(guess.predicted)}."
             )
         meanings = conventions(self.sizes[0].results)
-        lines += [f"{name}: {meaning}." for name, meaning in meanings.items() if name not in ("n", "m")]
+        lines += [f"{name}: {meaning}." for name, meaning in meanings.items() if name not in SIZES]
         lines += dict.fromkeys(line for size in self.sizes for line in size.encoded["assumptions"])
         if self.engine == "graph":
             lines.append("Computed on the networkx graph, by definition.")

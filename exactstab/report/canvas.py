@@ -13,9 +13,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from exactstab.core.files import PathLike, atomic
-from exactstab.core.markup import printable
-from exactstab.core.rationals import shorten
+from exactstab.files import PathLike, atomic
+from exactstab.messages import printable, shorten
 from exactstab.report.drawing import picture_format
 
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")

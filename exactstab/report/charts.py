@@ -13,14 +13,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from exactstab.core.errors import InputError
-from exactstab.core.values import Distribution
-from exactstab.core.vocabulary import FLOAT_WARNING
-from exactstab.measures.results import Result
-from exactstab.report.analysis import AnalysisReport, Size, sizes_text
+from exactstab.analysis.assumptions import FLOAT_WARNING
+from exactstab.analysis.results import Result
+from exactstab.display.text import decimal_text, exact_text
+from exactstab.errors import InputError
+from exactstab.exact.values import Distribution
+from exactstab.report.analysis import AnalysisReport, SizeResults, sizes_text
 from exactstab.report.canvas import COLORS, footnote, label, sheet
 from exactstab.report.drawing import Drawing, as_float, default_kind, featured, is_numeric, laws_of
-from exactstab.report.text import decimal_text, exact_text
 
 _DASHES = ("--", ":", "-.")
 _MOST_MARKERS = 60
@@ -146,7 +146,7 @@ def _laws(report: AnalysisReport, log: bool) -> Figure:
     return figure
 
 
-def _law_panel(axes: Axes, size: Size, log: bool) -> list[str]:
+def _law_panel(axes: Axes, size: SizeResults, log: bool) -> list[str]:
     notes = []
     for law, color in zip(laws_of(size), cycle(COLORS)):
         if isinstance(law.value, Distribution):
@@ -198,7 +198,7 @@ def _privacy(report: AnalysisReport, log: bool) -> Figure:
 
 
 def tally(verdicts: Sequence[str]) -> Figure:
-    names, counts = zip(*Counter(filter(None, verdicts)).most_common(), strict=True)
+    names, counts = zip(*Counter(verdicts).most_common(), strict=True)
     with sheet("Claims by verdict", 0.7 + 0.35 * len(names)) as figure:
         axes = figure.subplots()
         bars = axes.barh(

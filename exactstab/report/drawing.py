@@ -10,16 +10,17 @@ from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
 
-from exactstab.core.errors import InputError, NoValue, TooLarge
-from exactstab.core.expressions import Expression
-from exactstab.core.files import PathLike
-from exactstab.core.rationals import brief
-from exactstab.core.reals import Real
-from exactstab.core.values import Bounds, Distribution
-from exactstab.core.vocabulary import VARIABLES
-from exactstab.measures.analysis import Analysis
-from exactstab.measures.results import Result
-from exactstab.report.analysis import AnalysisReport, Drawn, Size
+from exactstab.analysis.analysis import Analysis
+from exactstab.analysis.evaluator import Evaluator
+from exactstab.analysis.results import Result
+from exactstab.errors import InputError, NoValue, TooLarge
+from exactstab.exact.reals import Real
+from exactstab.exact.values import Bounds, Distribution
+from exactstab.expressions import Expression
+from exactstab.files import PathLike
+from exactstab.measures.registry import VOCABULARY
+from exactstab.messages import brief
+from exactstab.report.analysis import AnalysisReport, Drawn, SizeResults
 
 KINDS = ("measures", "privacy", "gap")
 PICTURES = (".png", ".svg", ".pdf")
@@ -59,7 +60,7 @@ def is_numeric(expression: Expression) -> bool:
     return not (expression.root.variable or expression.root.is_condition)
 
 
-def laws_of(size: Size) -> list[Result]:
+def laws_of(size: SizeResults) -> list[Result]:
     return [r for r in size.results if r.expression.root.variable] or list(size.drawn.laws)
 
 
@@ -98,26 +99,26 @@ class Drawing:
         if self.kind == "privacy" and self.bounds and not self.page:
             raise InputError("A bound is a number at each n, and the privacy curve has no place for one. Drop it.")
 
-    def admit(self, analysis: Analysis, wanted: Sequence[Expression], is_featured: bool) -> None:
+    def admit(self, evaluator: Evaluator, wanted: Sequence[Expression], is_featured: bool) -> None:
         """Refuse now what could not be drawn after the work."""
-        bounds = [analysis._parse(text) for text in self.bounds]
+        bounds = [evaluator.parse(text) for text in self.bounds]
         for bound in bounds:
             if not is_numeric(bound):
                 raise InputError(f"The bound {brief(bound.text)} is not a number. Give one side alone, such as 1/n.")
         kind = self.kind or (None if self.page else default_kind(wanted))
         if kind == "measures" and not any(map(is_numeric, wanted)):
             raise InputError("None of the measures is a number, so there is nothing to draw against n. Add one.")
-        analysis._admit(bounds)
+        evaluator.admit(bounds)
         if is_featured and self.kind == "privacy":
-            analysis._admit([analysis._parse("delta(1)")])
+            evaluator.admit([evaluator.parse("delta(1)")])
         if is_featured and self.kind == "gap" and not any(e.root.variable for e in wanted):
-            analysis._admit([analysis._parse("G")])
+            evaluator.admit([evaluator.parse("G")])
 
-    def gather(self, analysis: Analysis, size: Size, is_featured: bool) -> Size:
+    def gather(self, evaluator: Evaluator, size: SizeResults, is_featured: bool) -> SizeResults:
         """The size, with what the plots need beside its results."""
-        drawn = Drawn([analysis._result(analysis._parse(text)) for text in self.bounds])
+        drawn = Drawn([evaluator.result(evaluator.parse(text)) for text in self.bounds])
         names = [name for result in size.results for name in result.expression.names()]
-        variables = [name for name in VARIABLES if name in names]
+        variables = [name for name in VOCABULARY.variables if name in names]
         cheap = size.encoded["cross_checked"]
 
         def wants(kind: str, suggested: bool) -> bool:
@@ -125,11 +126,11 @@ class Drawing:
 
         if wants("gap", bool(variables)) and not laws_of(replace(size, drawn=drawn)):
             with suppress(*() if self.kind == "gap" else (TooLarge,)):
-                drawn = replace(drawn, laws=[analysis._result(analysis._parse(name)) for name in variables or ["G"]])
+                drawn = replace(drawn, laws=[evaluator.result(evaluator.parse(name)) for name in variables or ["G"]])
         if wants("privacy", not _PRIVACY.isdisjoint(names)):
             with suppress(*() if self.kind == "privacy" else (TooLarge,)):
                 try:
-                    drawn = replace(drawn, privacy=privacy_curve(analysis))
+                    drawn = replace(drawn, privacy=privacy_curve(Analysis(evaluator)))
                 except NoValue as error:
                     drawn = replace(drawn, no_privacy=str(error))
         return replace(size, drawn=drawn)

@@ -6,28 +6,57 @@ import csv
 import io
 import re
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from exactstab.core.markup import notebook_table, printable
-from exactstab.report.text import unshortened
+from exactstab.display.html import notebook_table
+from exactstab.display.text import COLUMN, WHOLE, Style, decimal_text, exact_text
+from exactstab.exact.values import Value
+from exactstab.messages import printable
 
 _MARKDOWN = re.compile(r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": "<br>"})
 _NEGATIVE = re.compile(r"-([0-9]+(/[0-9]+|(\.[0-9]+)?(e[+-]?[0-9]+)?)|inf)")
 
 
+class Exactly(NamedTuple):
+    """A value in a table, to be shown as it is."""
+
+    value: Value
+
+
+class Rounded(NamedTuple):
+    """A value in a table, to be shown as a decimal."""
+
+    value: Value
+
+
+Entry = str | int | Exactly | Rounded
+
+
 class Report(Protocol):
-    """What every format is built on. All of it is plain text, which each format escapes in its own way."""
+    """What every format is built on. Its text is plain, and each format escapes that in its own way."""
 
     def title(self) -> str: ...
     def header(self) -> Sequence[str]: ...
-    def rows(self) -> Sequence[Sequence[str]]: ...
+    def rows(self, style: Style) -> Sequence[Sequence[Entry]]:
+        """The style is for the values that stand within a sentence."""
+
     def notes(self) -> Sequence[str]: ...
     def json(self) -> dict[str, Any]: ...
 
 
+def entry_text(entry: Entry, style: Style) -> str:
+    if isinstance(entry, Exactly | Rounded):
+        return (exact_text if isinstance(entry, Exactly) else decimal_text)(entry.value, style)
+    return str(entry)
+
+
+def text_rows(report: Report, style: Style = COLUMN) -> list[list[str]]:
+    return [[entry_text(entry, style) for entry in row] for row in report.rows(style)]
+
+
 def as_notebook(report: Report) -> str:
-    return notebook_table(report.title(), report.header(), report.rows(), report.notes())
+    return notebook_table(report.title(), report.header(), text_rows(report), report.notes())
 
 
 def _markdown(text: str) -> str:
@@ -36,7 +65,7 @@ def _markdown(text: str) -> str:
 
 def as_markdown(report: Report) -> str:
     header = report.header()
-    table = [map(_markdown, header), ["---"] * len(header), *(map(_markdown, row) for row in report.rows())]
+    table = [map(_markdown, header), ["---"] * len(header), *(map(_markdown, row) for row in text_rows(report))]
     notes = (re.sub(r"^[0-9]*(?=[-+.)](\s|-))", r"\g<0>\\", _markdown(note)) for note in report.notes())
     lines = [f"**{_markdown(report.title())}**", "", *(f"| {' | '.join(row)} |" for row in table), ""]
     return "\n".join([*lines, *(f"- {note}" for note in notes if note)]) + "\n"
@@ -50,8 +79,7 @@ def _inert(text: str) -> str:
 
 def as_csv(report: Report) -> str:
     """The table alone, with nothing shortened."""
-    with unshortened():
-        rows = [report.header(), *report.rows()]
+    rows = [report.header(), *text_rows(report, WHOLE)]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
     return text.getvalue()

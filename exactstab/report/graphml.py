@@ -7,11 +7,11 @@ from typing import Any
 
 import networkx as nx
 
-from exactstab.core.codec import encode_item
-from exactstab.core.files import PathLike, atomic
-from exactstab.core.markup import printable
-from exactstab.core.reals import enclose, formula
-from exactstab.report.text import sample_text
+from exactstab.codec import encode_item
+from exactstab.display.text import sample_text
+from exactstab.exact.reals import enclose, formula
+from exactstab.files import PathLike, atomic
+from exactstab.messages import printable
 
 
 def _numbers(attributes: dict[str, Any]) -> dict[str, Any]:

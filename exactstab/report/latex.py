@@ -5,9 +5,13 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
+from fractions import Fraction
 
-from exactstab.core.markup import printable
-from exactstab.report.formats import Report
+from exactstab.display.text import COLUMN, rounded
+from exactstab.exact.reals import Real
+from exactstab.exact.values import Bounds
+from exactstab.messages import printable
+from exactstab.report.formats import Entry, Exactly, Report, Rounded, entry_text
 
 # LaTeX sets \@nodocument to \relax once a document has begun.
 _OPENING = r"""% Compile this file alone, or \input it in a document that loads PACKAGES.
@@ -34,6 +38,7 @@ _SPECIAL = {
     "[": "{[}",
     "\n": " ",
     "\t": " ",
+    "≈": r"$\approx$",
     "ß": r"\ss{}",
     "ø": r"\o{}",
     "ł": r"\l{}",
@@ -43,8 +48,8 @@ _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
 )
 _GREEK = re.compile("[\u03b1-\u03be\u03c0\u03c1\u03c3-\u03c9ΓΔΘΛΞΠΣΦΨΩ]")
-_NUMBER = re.compile(r"(~?)(-?[0-9]{1,12}(?:[./][0-9]{1,12})?)(?:e\+?(-?[0-9]+))?")
-_PIECE = re.compile(r"<=|>=|--|(?<![\w'])S'|(?<=[a-z])'s\b|(?P<about>(?<![^(=])~(?=-?[0-9]))|.", re.DOTALL)
+_PIECE = re.compile(r"<=|>=|--|(?<![\w'])S'|(?<=[a-z])'s\b|.", re.DOTALL)
+_STYLE = COLUMN._replace(about="≈")
 _LONGEST_WORD = 12
 _LINE = 78
 """Characters that fit across a page at the size of the table."""
@@ -65,7 +70,7 @@ def _piece(piece: str) -> str:
 
 
 def _word(word: str) -> str:
-    pieces = [r"$\approx$" if match["about"] else _piece(match[0]) for match in _PIECE.finditer(word)]
+    pieces = list(map(_piece, _PIECE.findall(word)))
     if len(pieces) > _LONGEST_WORD:
         pieces = [piece + r"\allowbreak{}" * (piece in ("\\_", "(", "$*$")) for piece in pieces]
     step = 4 if len(pieces) > 2 * _LONGEST_WORD else len(pieces) or 1
@@ -76,12 +81,18 @@ def _text(text: str) -> str:
     return " ".join(map(_word, printable(text).split()))
 
 
-def _cell(text: str) -> str:
-    if text == "inf":
-        return r"$\infty$"
-    if number := _NUMBER.fullmatch(text):
-        about, power = r"{\approx}\," * bool(number[1]), rf"\times10^{{{number[3]}}}" if number[3] else ""
-        return f"${about}{{{number[2]}}}{power}$"
+def _cell(entry: Entry) -> str:
+    """A number is set as mathematics, unless it is so long that it must be able to break."""
+    match entry:
+        case Exactly(float(x)) if x > 0:
+            return r"$\infty$"
+        case int(x) | Exactly(Fraction() as x) if max(abs(x.numerator), x.denominator) < 10**_LONGEST_WORD:
+            return f"${{{x}}}$"
+        case Rounded(Fraction() | Real() | Bounds() as number):
+            digits, power, exact = rounded(number)
+            about, times = "" if exact else r"{\approx}\,", "" if power is None else rf"\times10^{{{power}}}"
+            return f"${about}{{{digits}}}{times}$"
+    text = entry_text(entry, _STYLE)
     return (r"\quad " if text.startswith("  ") else "") + _text(text)
 
 
@@ -98,7 +109,8 @@ def _widths(table: Sequence[Sequence[str]]) -> tuple[list[int], list[int]]:
 
 
 def as_latex(report: Report) -> str:
-    table = [report.header(), *report.rows()]
+    entries: list[Sequence[Entry]] = [report.header(), *report.rows(_STYLE)]
+    table = [[entry_text(entry, _STYLE) for entry in row] for row in entries]
     asked, given = _widths(table)
     height = sum(max(len(text) // width + 1 for text, width in zip(row, given, strict=True)) for row in table)
     kind = "tabular" if height <= _PAGE else "longtable"
@@ -106,8 +118,9 @@ def as_latex(report: Report) -> str:
     wraps = [a > g or kind == "longtable" for a, g in zip(asked, given, strict=True)]
     columns = "".join(f"p{{{g / _LINE:.3f}\\linewidth}}" if w else "l" for g, w in zip(given, wraps, strict=True))
     header, *rows = (
-        " & ".join(r"\raggedright " * w + _cell(text) for text, w in zip(row, wraps, strict=True)) + r" \tabularnewline"
-        for row in table
+        " & ".join(r"\raggedright " * w + _cell(entry) for entry, w in zip(row, wraps, strict=True))
+        + r" \tabularnewline"
+        for row in entries
     )
     if height > 2 * len(table):  # Rows of several lines would run together.
         rows = [row + r"\addlinespace[3pt]" for row in rows]

@@ -8,49 +8,51 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any
 
-from exactstab.core.codec import encode_item, encode_value, encode_witness
-from exactstab.core.values import Value
-from exactstab.core.verdicts import Verdict
-from exactstab.core.vocabulary import ASSUMPTION, FLOAT_WARNING
-from exactstab.proofs.ledger.claims import CheckResult, ClaimResult
-from exactstab.proofs.ledger.comparisons import Evidence
-from exactstab.report.text import decimal_text, exact_text, item_text, room, witness_text
+from exactstab.analysis.assumptions import ASSUMPTION, FLOAT_WARNING
+from exactstab.analysis.verdicts import Verdict
+from exactstab.codec import encode_item, encode_value
+from exactstab.display.text import COLUMN, Style, decimal_text, exact_text, item_text
+from exactstab.exact.values import Value
+from exactstab.ledgers.claims import CheckResult, ClaimResult
+from exactstab.ledgers.comparisons import Observation
+from exactstab.model.witnesses import encode_witness
+from exactstab.report.text import witness_text
 
 _FINITE = '"holds" means on the stated scope alone. It is no proof for other sizes, parameters or problems.'
 _LONGEST_AXIS = 70
 _LONGEST_NUMBER = 24
 
 
-def _label(item: Any) -> str:
-    return item if isinstance(item, str) else item_text(item)
+def _label(item: Any, style: Style) -> str:
+    return item if isinstance(item, str) else item_text(item, style)
 
 
-def _case_text(case: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} = {_label(value)}" for name, value in case.items())
+def _case_text(case: Mapping[str, Any], style: Style) -> str:
+    return ", ".join(f"{name} = {_label(value, style)}" for name, value in case.items())
 
 
-def _number(value: Value | None) -> str:
+def _number(value: Value | None, style: Style) -> str:
     """Exact while that is short. A decimal that is not exact has a ~."""
     if value is None:
         return "no value"
-    exact = exact_text(value)
-    return exact if len(exact) <= room(_LONGEST_NUMBER) else decimal_text(value) or exact
+    exact = exact_text(value, style)
+    return exact if len(exact) <= style.room(_LONGEST_NUMBER) else decimal_text(value, style) or exact
 
 
-def _axis_text(name: str, values: Sequence[Any]) -> str:
-    parts = [_label(value) for value in values[:_LONGEST_AXIS]]
+def _axis_text(name: str, values: Sequence[Any], style: Style) -> str:
+    parts = [_label(value, style) for value in values[:_LONGEST_AXIS]]
     if all(type(value) is int for value in values):
         parts = []
         for _, pairs in groupby(enumerate(sorted(values)), key=lambda pair: pair[1] - pair[0]):
-            run = [_label(value) for _, value in pairs]
+            run = [_label(value, style) for _, value in pairs]
             parts += [f"{run[0]}..{run[-1]}"] if len(run) > 2 else run
     text = ", ".join(parts)
     return f"{name} = {text}" if len(values) == 1 or len(text) <= _LONGEST_AXIS else f"{len(values):,} values of {name}"
 
 
-def scope_text(claim: ClaimResult) -> str:
+def scope_text(claim: ClaimResult, style: Style) -> str:
     counts, parts = claim.counts, [claim.problem] if claim.problem else []
-    parts += [_axis_text(name, values) for name, values in claim.scope.items() if values]
+    parts += [_axis_text(name, values, style) for name, values in claim.scope.items() if values]
     if claim.verdict == Verdict.NOT_CHECKABLE:
         return "; ".join(parts) or "none"
     cases = f"{counts.inside:,} case{'s' * (counts.inside != 1)}"
@@ -61,39 +63,41 @@ def scope_text(claim: ClaimResult) -> str:
     return "; ".join([*parts, *([f"given {claim.premises}"] if claim.premises else []), cases])
 
 
-def _comparison_text(evidence: Evidence) -> str:
-    sides = f"{_number(evidence.value)} {evidence.relation} {_number(evidence.bound)}"
-    return f"{sides}{'' if evidence.holds else ' is false'}, slack {_number(evidence.slack)}"
+def _comparison_text(evidence: Observation, style: Style) -> str:
+    sides = f"{_number(evidence.value, style)} {evidence.relation} {_number(evidence.bound, style)}"
+    return f"{sides}{'' if evidence.holds else ' is false'}, slack {_number(evidence.slack, style)}"
 
 
-def _found_text(claim: ClaimResult) -> str:
+def _found_text(claim: ClaimResult, style: Style) -> str:
     evidence = claim.evidence
     if evidence is None:
         return claim.reason or "True in every case."
-    places = ", ".join(filter(None, map(_case_text, (evidence.case, evidence.detail))))
+    places = ", ".join(_case_text(place, style) for place in (evidence.case, evidence.detail) if place)
     at = f" at {places}" if places else ""
     if evidence.holds and evidence.relation == "==":
-        return f"Equal in every case. Both sides are {_number(evidence.value)}{at}."
+        return f"Equal in every case. Both sides are {_number(evidence.value, style)}{at}."
     if evidence.holds:
         equality = {True: "is reached", False: "is not reached", None: "is undecided"}[claim.equality]
-        return f"Tightest{at}: {_comparison_text(evidence)}. Equality {equality}."
+        return f"Tightest{at}: {_comparison_text(evidence, style)}. Equality {equality}."
     count = getattr(claim.counts, claim.verdict.value)
     text = f"{claim.verdict.capitalize()} in {count:,} of {claim.counts.inside:,}{', first' * bool(at)}{at}"
-    text += f": {_comparison_text(evidence)}." if evidence.bound is not None else "."
-    witnesses = [f"{name}: {witness_text(witness)}." for name, witness in evidence.witnesses.items()]
+    text += f": {_comparison_text(evidence, style)}." if evidence.bound is not None else "."
+    witnesses = [f"{name}: {witness_text(witness, style)}." for name, witness in evidence.witnesses.items()]
     return " ".join([text, *witnesses, *filter(None, [claim.reason])])
 
 
-def _rows(claim: ClaimResult) -> Iterator[tuple[str, ...]]:
-    verdict = str(claim.verdict)
+def _verdict_text(claim: ClaimResult) -> str:
     if not claim.as_expected:
-        verdict += f" (EXPECTED {claim.expected})"
-    elif claim.verdict in (Verdict.REFUTED, Verdict.UNDEFINED):
-        verdict += " (as expected)"
-    yield claim.id, verdict, f"{claim.source}: {claim.statement}", scope_text(claim), _found_text(claim)
+        return f"{claim.verdict} (EXPECTED {claim.expected})"
+    return f"{claim.verdict}{' (as expected)' * (claim.verdict in (Verdict.REFUTED, Verdict.UNDEFINED))}"
+
+
+def _rows(claim: ClaimResult, style: Style) -> Iterator[tuple[str, ...]]:
+    verdict = _verdict_text(claim)
+    yield claim.id, verdict, f"{claim.source}: {claim.statement}", scope_text(claim, style), _found_text(claim, style)
     for shown in claim.table:
-        values = ", ".join(f"{label} = {_number(value)}" for label, value in shown.values.items())
-        yield "", "", "", _case_text(shown.case), values
+        values = ", ".join(f"{label} = {_number(value, style)}" for label, value in shown.values.items())
+        yield "", "", "", _case_text(shown.case, style), values
 
 
 def _encoded(items: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,7 +109,7 @@ def _value(value: Value | None) -> Any:
 
 
 def _json(claim: ClaimResult) -> dict[str, Any]:
-    evidence = claim.evidence or Evidence(holds=True)
+    evidence = claim.evidence or Observation(holds=True)
     place = {
         "case": _encoded(evidence.case),
         "detail": _encoded(evidence.detail),
@@ -120,7 +124,7 @@ def _json(claim: ClaimResult) -> dict[str, Any]:
         "expected": claim.expected.value,
         "check": claim.check,
         "premises": claim.premises,
-        "scope": scope_text(claim),
+        "scope": scope_text(claim, COLUMN),
         "axes": _encoded(claim.scope),
         "cases": asdict(claim.counts),
         "value": _value(evidence.value),
@@ -152,12 +156,15 @@ class LedgerReport:
     def header(self) -> tuple[str, ...]:
         return "claim", "verdict", "statement", "scope", "found"
 
-    def rows(self) -> list[tuple[str, ...]]:
+    def verdicts(self) -> list[str]:
+        return list(map(_verdict_text, self.result.claims))
+
+    def rows(self, style: Style) -> list[tuple[str, ...]]:
         rows: list[tuple[str, ...]] = []
         for name, claims in groupby(self.result.claims, key=lambda claim: claim.ledger):
             if len(self.result.titles) > 1:
                 rows.append((f"[{name}]", "", self.result.titles[name], "", ""))
-            rows += [row for claim in claims for row in _rows(claim)]
+            rows += [row for claim in claims for row in _rows(claim, style)]
         return rows
 
     def notes(self) -> list[str]:

@@ -15,18 +15,18 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from exactstab.core.errors import TooLarge
-from exactstab.core.limits import what_fits
-from exactstab.core.rationals import shorten
-from exactstab.core.values import best_of, same_value
-from exactstab.core.vocabulary import FLOAT_WARNING
+from exactstab.analysis.assumptions import FLOAT_WARNING
+from exactstab.display.text import exact_text, item_text, sample_text
+from exactstab.errors import TooLarge
+from exactstab.exact.values import best_of, same_value
+from exactstab.limits import what_fits
+from exactstab.messages import shorten
 from exactstab.reference.graph import edge_count
 from exactstab.report.canvas import COLORS, footnote, label, sheet
 from exactstab.report.drawing import as_float
-from exactstab.report.text import exact_text, item_text, sample_text
 
-Node = tuple[Any, ...]
-Places = dict[Node, tuple[float, float]]
+Vertex = tuple[Any, ...]
+Places = dict[Vertex, tuple[float, float]]
 
 _MOST_EDGES = 1_200
 _MOST_LABELS = 36
@@ -45,7 +45,7 @@ def admit_picture(m: int, n: int, quotient: bool) -> None:
         )
 
 
-def _layout(graph: nx.Graph[Node], points: list[Any]) -> Places:
+def _layout(graph: nx.Graph[Vertex], points: list[Any]) -> Places:
     """Multisets of two points form a path, and of three a triangle. Ordered bits are stacked by their count."""
     n, m, quotient = graph.graph["n"], len(points), graph.graph["quotient"]
     if n == 1 or m == 1 or (quotient and m == 2) or (n == 2 and m > 2 + quotient):
@@ -63,14 +63,14 @@ def _layout(graph: nx.Graph[Node], points: list[Any]) -> Places:
     return {node: (x, y) for node, (x, y) in nx.spring_layout(graph, iterations=300, seed=1).items()}
 
 
-def _name(node: Node, quotient: bool, stacked: bool = False) -> str:
+def _name(node: Vertex, quotient: bool, stacked: bool = False) -> str:
     if quotient and len(node) > 3:
         runs = [f"{item_text(point)} x {count}" for point, count in Counter(node).items()]
         return "\n".join(runs) if stacked else f"({', '.join(runs)})"
     return sample_text(node)
 
 
-def _mark_worst(axes: Axes, graph: nx.Graph[Node], places: Places, keys: Iterable[str]) -> None:
+def _mark_worst(axes: Axes, graph: nx.Graph[Vertex], places: Places, keys: Iterable[str]) -> None:
     """The maxima are taken exactly. Among ties, an edge that is marked already comes first."""
     edges, quotient = list(graph.edges), graph.graph["quotient"]
     for key, style in zip(keys, ({"color": COLORS[1], "lw": 4.5}, {"color": "k", "lw": 1.8, "ls": ":"}), strict=False):
@@ -84,7 +84,7 @@ def _mark_worst(axes: Axes, graph: nx.Graph[Node], places: Places, keys: Iterabl
         axes.plot(*zip(places[a], places[b], strict=True), label=label(text, 90), zorder=2, **options)
 
 
-def draw(graph: nx.Graph[Node], name: str | None = None) -> Figure:
+def draw(graph: nx.Graph[Vertex], name: str | None = None) -> Figure:
     points = list(dict.fromkeys(point for node in graph for point in node))
     n, quotient = graph.graph["n"], graph.graph["quotient"]
     admit_picture(len(points), n, quotient)

@@ -6,13 +6,14 @@ import base64
 import json
 from collections.abc import Iterable
 from dataclasses import replace
-from importlib import metadata
 
-from exactstab.core.errors import InputError
-from exactstab.core.markup import escape, html_table
+from exactstab import __version__
+from exactstab.display.html import escape, html_table
+from exactstab.errors import InputError
 from exactstab.report.analysis import AnalysisReport
 from exactstab.report.drawing import Drawing, kinds_in, require_matplotlib
-from exactstab.report.formats import Report
+from exactstab.report.formats import Report, text_rows
+from exactstab.report.ledger import LedgerReport
 
 _HEAD = """<!DOCTYPE html>
 <html lang="en">
@@ -55,19 +56,10 @@ def _images(report: Report, drawing: Drawing) -> Iterable[str]:
             except InputError as error:
                 yield f"<p>{escape(str(error))}</p>"
     else:
-        names = [name.lower() for name in report.header()]
-        verdicts = [row[names.index("verdict")] for row in report.rows()] if "verdict" in names else []
-        figures = [charts.tally(verdicts)] if any(verdicts) else []
+        figures = [charts.tally(report.verdicts())] if isinstance(report, LedgerReport) else []
     for figure in figures:
         data = base64.b64encode(canvas.render(figure, "svg")).decode()
         yield f'<img alt="{escape(str(figure.get_label()))}" src="data:image/svg+xml;base64,{data}">'
-
-
-def _version() -> str:
-    try:
-        return metadata.version("exactstab")
-    except metadata.PackageNotFoundError:
-        return "(not installed)"
 
 
 def as_page(report: Report, command: str, drawing: Drawing) -> str:
@@ -77,12 +69,12 @@ def as_page(report: Report, command: str, drawing: Drawing) -> str:
         f"<title>{title}</title>\n</head>\n<body>\n<h1>{title}</h1>",
         *images,
         '<h2>Results</h2>\n<div class="scroll">',
-        html_table(report.header(), report.rows()),
+        html_table(report.header(), text_rows(report)),
         "</div>\n<h2>Conventions and notes</h2>\n<ul>",
         "<li>Values are exact or proven enclosures. A decimal marked ~ is rounded, and so are the plots.</li>",
         *(f"<li>{escape(note)}</li>" for note in report.notes() if note.strip()),
         "</ul>\n<h2>Reproduce</h2>",
-        f"<pre>{escape(command)}</pre>\n<p>Computed by exactstab {escape(_version())}.</p>",
+        f"<pre>{escape(command)}</pre>\n<p>Computed by exactstab {__version__}.</p>",
         "<details><summary>Every value and witness in full, as JSON</summary>",
         f"<pre>{escape(json.dumps(report.json(), indent=1))}</pre></details>\n</body>\n</html>\n",
     ]

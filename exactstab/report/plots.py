@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from exactstab.core.errors import InputError
-from exactstab.core.files import PathLike, check_writable
-from exactstab.core.rationals import brief
-from exactstab.measures.analysis import Analysis
+from exactstab.analysis.analysis import Analysis, evaluator_of
+from exactstab.errors import InputError
+from exactstab.files import PathLike, check_writable
+from exactstab.messages import brief
 from exactstab.report.drawing import Drawing, picture_format, require_matplotlib
-from exactstab.report.sweep import Sweep, measure_sizes
+from exactstab.report.sweep import Sweep, drawn, measure_sizes
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -41,11 +41,11 @@ def plot(
     texts = [bounds] if isinstance(bounds, str) else list(bounds)
     if isinstance(subject, Sweep):
         drawing = Drawing(kind, texts, log)
-        figure = charts.chart(subject._drawn(drawing), drawing)
+        figure = charts.chart(drawn(subject, drawing), drawing)
     elif isinstance(subject, Analysis):
-        kind, analysis = kind or "gap", subject
+        kind, evaluator = kind or "gap", evaluator_of(subject)
         drawing, measures = Drawing(kind, texts, log), None if kind == "measures" else ["n"]
-        report = measure_sizes(analysis.problem.learner.name, lambda _: analysis, [analysis.n], measures, drawing)
+        report = measure_sizes(subject.problem.learner.name, lambda _: evaluator, [subject.n], measures, drawing)
         figure = charts.chart(report, drawing)
     elif isinstance(subject, nx.Graph) and "quotient" in subject.graph:
         if kind or texts or log:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations_with_replacement, product
 from typing import Any
 
-from exactstab.core.reals import ratio
-from exactstab.core.verdicts import Verdict
-from exactstab.explore.outcomes import Case, SearchResult
-from exactstab.measures.results import describe_problem
-from exactstab.model.outputs import Outputs
+from exactstab.analysis.results import describe_problem
+from exactstab.analysis.verdicts import Verdict
+from exactstab.counterexamples.outcomes import Case, SearchResult, details_of
+from exactstab.display.text import Style, exact_text, item_text, sample_text
+from exactstab.exact.reals import ratio
+from exactstab.measures.registry import SIZES
+from exactstab.model.datasets import every_dataset
 from exactstab.report.analysis import result_rows
-from exactstab.report.text import exact_text, item_text, sample_text
+from exactstab.report.formats import Entry
+from exactstab.running.outputs import Outputs
 
 _MOST_SHOWN = 40
 _COUNTED = {
@@ -47,16 +49,18 @@ class SearchReport:
     def header(self) -> tuple[str, ...]:
         return "n", "measure", "exact", "decimal", "witness"
 
-    def rows(self) -> list[tuple[str, ...]]:
+    def rows(self, style: Style) -> list[tuple[Entry, ...]]:
         case = self._case
-        return [row for result in case._results for row in result_rows(case.n, result)] if case else []
+        return (
+            [row for result in details_of(case).results for row in result_rows(case.n, result, style)] if case else []
+        )
 
     def notes(self) -> list[str]:
         result, case, lines = self.result, self._case, []
         if case:
             role = "The counterexample" if result.counterexample else "The tightest case, shown above,"
-            lines.append(f"{role} is {case.source}{':' if case._table_sizes else '.'}")
-            lines += _tables(case) if case._table_sizes else []
+            lines.append(f"{role} is {case.source}{':' if details_of(case).table_sizes else '.'}")
+            lines += _tables(case) if details_of(case).table_sizes else []
             lines.append(
                 "The networkx reference confirms it."
                 if case.confirmed
@@ -69,9 +73,9 @@ class SearchReport:
         )
         lines += [f"{heading}:", *(f"  {line}" for line in result.scope.splitlines())]
         if case:
-            meanings = case._encoded["conventions"]
-            lines += [f"{name}: {meaning}." for name, meaning in meanings.items() if name not in ("n", "m")]
-            lines += case._encoded["assumptions"]
+            meanings = details_of(case).encoded["conventions"]
+            lines += [f"{name}: {meaning}." for name, meaning in meanings.items() if name not in SIZES]
+            lines += details_of(case).encoded["assumptions"]
         return lines
 
     def json(self) -> dict[str, Any]:
@@ -81,7 +85,7 @@ class SearchReport:
             "claim": result.claim,
             "given": list(result.given),
             "scope": result.scope,
-            "grids": list(result._grids),
+            "grids": list(result.grids),
             "counts": dict(result.counts),
             "budget_ended": result.budget_ended,
             "counterexample": _encode(result.counterexample),
@@ -94,7 +98,13 @@ class SearchReport:
 def _encode(case: Case | None) -> dict[str, Any] | None:
     if case is None:
         return None
-    return {"n": case.n, "m": case.problem.m, "source": case.source, **describe_problem(case.problem), **case._encoded}
+    return {
+        "n": case.n,
+        "m": case.problem.m,
+        "source": case.source,
+        **describe_problem(case.problem),
+        **details_of(case).encoded,
+    }
 
 
 def _tables(case: Case) -> Iterator[str]:
@@ -102,9 +112,7 @@ def _tables(case: Case) -> Iterator[str]:
     problem, outputs = case.problem, Outputs(case.problem)
     points, counts = range(problem.m), problem.learner.order_invariant
     samples = [
-        sample
-        for size in case._table_sizes
-        for sample in (combinations_with_replacement(points, size) if counts else product(points, repeat=size))
+        sample for size in details_of(case).table_sizes for sample in every_dataset(problem.m, size, ordered=not counts)
     ]
     yield f"  P = ({', '.join(map(exact_text, problem.distribution))}) on the points {sample_text(points)}"
     for sample in samples[:_MOST_SHOWN]:

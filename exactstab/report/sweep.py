@@ -6,22 +6,27 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from exactstab.core.errors import InputError
-from exactstab.core.expressions import parse
-from exactstab.core.rationals import brief
-from exactstab.core.vocabulary import DEFAULT_MEASURES
-from exactstab.measures.analysis import Analysis, _public, analyze
-from exactstab.measures.results import Result
-from exactstab.model.loader import Family, Target, check_size
+from exactstab.analysis.analysis import as_public
+from exactstab.analysis.evaluator import Engine, Evaluator
+from exactstab.analysis.results import Result
+from exactstab.engine.form import Context
+from exactstab.errors import InputError
+from exactstab.files import PathLike
+from exactstab.inputs.loader import Family, Target, check_size
+from exactstab.limits import DEFAULT_LIMITS, Limits
+from exactstab.measures.registry import DEFAULT_MEASURES, parse
+from exactstab.messages import brief
 from exactstab.model.problem import Weights
-from exactstab.report.analysis import AnalysisReport, Size, sizes_text
+from exactstab.parallel.execution import Execution
+from exactstab.progress import Progress, silent
+from exactstab.report.analysis import AnalysisReport, SizeResults, sizes_text
 from exactstab.report.drawing import Drawing, as_float, featured, is_numeric
 from exactstab.report.formats import as_notebook
 
 
 def measure_sizes(
     name: str,
-    start: Callable[[int], Analysis],
+    start: Callable[[int], Evaluator],
     sizes: list[int],
     measures: Iterable[str] | None,
     drawing: Drawing | None = None,
@@ -30,17 +35,17 @@ def measure_sizes(
     texts, shown = list(dict.fromkeys(measures or ())), featured(sizes)
     waiting, done = [], []
     for n in sizes:
-        analysis = start(n)
-        wanted = [analysis._parse(text) for text in texts] or [parse(text) for text in DEFAULT_MEASURES]
-        analysis._admit(wanted)
+        evaluator = start(n)
+        wanted = [evaluator.parse(text) for text in texts] or [parse(text) for text in DEFAULT_MEASURES]
+        evaluator.admit(wanted)
         if drawing:
-            drawing.admit(analysis, wanted, n in shown)
-        waiting.append((analysis, wanted))
+            drawing.admit(evaluator, wanted, n in shown)
+        waiting.append((evaluator, wanted))
     while waiting:
-        analysis, wanted = waiting.pop(0)
-        size = Size.of(analysis, [analysis._result(expression) for expression in wanted])
-        done.append(drawing.gather(analysis, size, size.n in shown) if drawing else size)
-    return AnalysisReport(name, analysis.problem.learner.form, analysis.engine, done)
+        evaluator, wanted = waiting.pop(0)
+        size = SizeResults.of(evaluator, [evaluator.result(expression) for expression in wanted])
+        done.append(drawing.gather(evaluator, size, size.n in shown) if drawing else size)
+    return AnalysisReport(name, evaluator.problem.learner.form, evaluator.engine, done)
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +53,7 @@ class Sweep:
     """The measures at each n. Iterating gives `rows()`, so `pandas.DataFrame(sweep)` works."""
 
     _report: AnalysisReport
-    _start: Callable[[int], Analysis] = field(compare=False)
+    _start: Callable[[int], Evaluator] = field(compare=False)
 
     def rows(self, *, floats: bool = False) -> list[dict[str, Any]]:
         """One dict for each n, from "n" and each measure to its exact value, or None. `floats` rounds the numbers."""
@@ -56,7 +61,7 @@ class Sweep:
         def value(result: Result) -> Any:
             if result.value is None:
                 return None
-            return as_float(result.value) if floats and is_numeric(result.expression) else _public(result.value)
+            return as_float(result.value) if floats and is_numeric(result.expression) else as_public(result.value)
 
         return [
             {"n": size.n, **{r.expression.text: value(r) for r in size.results if r.expression.text != "n"}}
@@ -80,12 +85,13 @@ class Sweep:
     def _repr_html_(self) -> str:
         return as_notebook(self._report)
 
-    def _drawn(self, drawing: Drawing) -> AnalysisReport:
-        """The tables were dropped, so a plot that needs another measure builds them again."""
-        sizes, shown = self._report.sizes, featured([size.n for size in self._report.sizes])
-        for size in sizes:
-            drawing.admit(self._start(size.n), [result.expression for result in size.results], size.n in shown)
-        return replace(self._report, sizes=[drawing.gather(self._start(s.n), s, s.n in shown) for s in sizes])
+
+def drawn(swept: Sweep, drawing: Drawing) -> AnalysisReport:
+    """The tables were dropped, so a plot that needs another measure builds them again."""
+    sizes, shown = swept._report.sizes, featured([size.n for size in swept._report.sizes])
+    for size in sizes:
+        drawing.admit(swept._start(size.n), [result.expression for result in size.results], size.n in shown)
+    return replace(swept._report, sizes=[drawing.gather(swept._start(s.n), s, s.n in shown) for s in sizes])
 
 
 def sweep(
@@ -95,7 +101,13 @@ def sweep(
     *,
     parameters: Mapping[str, Any] | None = None,
     distribution: Weights | None = None,
-    **options: Any,
+    engine: Engine = "table",
+    cross_check: bool = True,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress = silent,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    checkpoint: PathLike | None = None,
 ) -> Sweep:
     """The measures (gamma, beta and gap by default) at each of the sizes, in rising order.
 
@@ -108,7 +120,9 @@ def sweep(
         raise InputError(f"The sizes are {brief(sizes)}. Give one or more, as in range(1, 9) or [2, 4, 8].")
     family, weights = Family(problem), list(distribution) if isinstance(distribution, Iterator) else distribution
 
-    def start(n: int) -> Analysis:
-        return analyze(family.build(n, parameters, weights), n, **options)
+    context = Context(limits, progress, Execution(jobs, scheduler, checkpoint))
+
+    def start(n: int) -> Evaluator:
+        return Evaluator(family.build(n, parameters, weights), n, context, engine, cross_check=cross_check)
 
     return Sweep(measure_sizes(family.name, start, ns, [measures] if isinstance(measures, str) else measures), start)

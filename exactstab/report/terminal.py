@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from exactstab.core.markup import printable
-from exactstab.core.progress import Progress
+from exactstab.messages import printable
+from exactstab.progress import Progress
 
 if TYPE_CHECKING:
     import rich.progress

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from exactstab.core.rationals import rational_text, shorten
-from exactstab.explore.worst.optimum import Worst
-from exactstab.explore.worst.question import Question
+from exactstab.display.text import Style, decimal_text, exact_text
+from exactstab.exact.rationals import rational_text
+from exactstab.messages import shorten
 from exactstab.report.analysis import sizes_text
-from exactstab.report.text import decimal_text, exact_text
+from exactstab.report.formats import Entry, Exactly, Rounded
+from exactstab.worst_case.optimum import Worst
+from exactstab.worst_case.task import Task
 
 _LIU_LU = Fraction(3, 64)
 
@@ -26,33 +28,35 @@ _GAP_BOUNDS = {
 
 
 @dataclass(frozen=True)
-class Row:
+class WorstRow:
     """What was found at one n. It holds no learner, so a long range of sizes takes little memory."""
 
-    question: Question
+    task: Task
     lower: Fraction
     upper: Fraction
     stated: dict[str, Any]
 
     @staticmethod
-    def of(question: Question, found: Worst) -> Row:
+    def of(task: Task, found: Worst) -> WorstRow:
         stated = {key: x for key, x in found.certificate.items() if key == "distribution" or not isinstance(x, list)}
-        return Row(question, found.lower, found.upper, {k: x for k, x in stated.items() if k not in ("format", "kind")})
+        return WorstRow(
+            task, found.lower, found.upper, {k: x for k, x in stated.items() if k not in ("format", "kind")}
+        )
 
     def gap_bounds(self) -> dict[str, Fraction]:
-        question, x = self.question, self.question.bound
-        name, bound = _GAP_BOUNDS[question.constraint][0], (x - 1) / (x + 1) if question.constraint == "dp_ratio" else x
-        return {name: bound, f"{name}*(1-collision)": bound * (1 - sum(p * p for p in question.distribution))}
+        task, x = self.task, self.task.bound
+        name, bound = _GAP_BOUNDS[task.constraint][0], (x - 1) / (x + 1) if task.constraint == "dp_ratio" else x
+        return {name: bound, f"{name}*(1-collision)": bound * (1 - sum(p * p for p in task.distribution))}
 
     def liu_lu(self) -> Fraction | None:
         """Their probability, where t <= gamma/4 + 1/(32 sqrt(n)) and 0 < gamma <= 1."""
-        question = self.question
-        assert question.threshold is not None
-        over = max(question.threshold - question.bound / 4, Fraction(0))
-        return _LIU_LU if 0 < question.bound <= 1 and (32 * over) ** 2 * question.n <= 1 else None
+        task = self.task
+        assert task.threshold is not None
+        over = max(task.threshold - task.bound / 4, Fraction(0))
+        return _LIU_LU if 0 < task.bound <= 1 and (32 * over) ** 2 * task.n <= 1 else None
 
     def bounds(self) -> dict[str, Fraction | None]:
-        return dict(self.gap_bounds()) if self.question.threshold is None else {"Liu-Lu": self.liu_lu()}
+        return dict(self.gap_bounds()) if self.task.threshold is None else {"Liu-Lu": self.liu_lu()}
 
 
 @dataclass(frozen=True)
@@ -60,39 +64,43 @@ class WorstReport:
     objective: str
     constraint: str
     """As typed, such as 1/n."""
-    sizes: Sequence[Row]
+    sizes: Sequence[WorstRow]
 
     def title(self) -> str:
-        question = self.sizes[0].question
-        uniform = len(set(question.distribution)) == 1
-        p = "uniform P" if uniform else f"P = ({shorten(', '.join(map(rational_text, question.distribution)))})"
-        who = "order-invariant learner" if question.threshold is not None and not question.ordered else "learner"
+        task = self.sizes[0].task
+        uniform = len(set(task.distribution)) == 1
+        p = "uniform P" if uniform else f"P = ({shorten(', '.join(map(rational_text, task.distribution)))})"
+        who = "order-invariant learner" if task.threshold is not None and not task.ordered else "learner"
         return (
-            f"The largest {self.objective} of any {who} with {question.constraint} <= {shorten(self.constraint)} "
-            f"(m = {question.m:,}, {p}, losses in [0, 1])"
+            f"The largest {self.objective} of any {who} with {task.constraint} <= {shorten(self.constraint)} "
+            f"(m = {task.m:,}, {p}, losses in [0, 1])"
         )
 
     def header(self) -> tuple[str, ...]:
         return "n", "optimum", "decimal", "certified", *self.sizes[0].bounds()
 
-    def rows(self) -> list[tuple[str, ...]]:
+    def rows(self, style: Style) -> list[tuple[Entry, ...]]:
         rows = []
         for size in self.sizes:
-            ends = list(dict.fromkeys((size.lower, size.upper)))
-            texts = (" to ".join(map(text, ends)) for text in (exact_text, decimal_text))
-            bounds = ("does not apply" if x is None else exact_text(x) for x in size.bounds().values())
-            rows.append((str(size.question.n), *texts, "yes" if len(ends) == 1 else "no", *bounds))
+            found: list[Entry] = [Exactly(size.lower), Rounded(size.lower), "yes"]
+            if size.lower != size.upper:
+                found = [
+                    *(f"{text(size.lower, style)} to {text(size.upper, style)}" for text in (exact_text, decimal_text)),
+                    "no",
+                ]
+            bounds = ("does not apply" if x is None else Exactly(x) for x in size.bounds().values())
+            rows.append((size.task.n, *found, *bounds))
         return rows
 
     def notes(self) -> list[str]:
-        question, lines = self.sizes[0].question, []
-        if open_ := [size.question.n for size in self.sizes if size.lower != size.upper]:
+        task, lines = self.sizes[0].task, []
+        if open_ := [size.task.n for size in self.sizes if size.lower != size.upper]:
             lines.append(
                 f"The budget ended at n = {sizes_text(open_)}: a learner attains the lower end, and none passes the "
                 "upper end. Raise --budget to bring them together."
             )
-        if question.threshold is None:
-            name, reason = _GAP_BOUNDS[question.constraint]
+        if task.threshold is None:
+            name, reason = _GAP_BOUNDS[task.constraint]
             lines.append(f"The gap is at most {name}, {reason}.")
             lines.append("The factor 1-collision holds as a redrawn point is the same one with the chance sum P(z)^2.")
         else:

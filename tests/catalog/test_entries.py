@@ -8,8 +8,8 @@ from fractions import Fraction
 import pytest
 
 import exactstab as es
-from exactstab.core.vocabulary import NOTIONS
-from exactstab.model.loader import Family, catalog_files
+from exactstab.inputs.loader import Family, catalog_files
+from exactstab.measures.registry import MEASURES
 from tests.support import TESTS
 
 ENTRIES = list(catalog_files())
@@ -41,7 +41,7 @@ def test_an_entry_has_a_summary_and_uses_the_public_api_alone(name):
 
 @pytest.mark.parametrize(("name", "parameter"), PARAMETERS)
 def test_a_parameter_is_checked_and_is_not_named_like_a_measure(name, parameter):
-    assert parameter not in NOTIONS
+    assert parameter not in MEASURES
     for value in ("nonsense", 0.1):
         with pytest.raises(es.InputError, match=rf"{parameter} is .*\. Give "):
             es.load(name, n=2, parameters={parameter: value})

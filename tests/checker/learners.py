@@ -7,9 +7,9 @@ from fractions import Fraction
 import numpy as np
 
 import exactstab as es
-from exactstab.core.vocabulary import NOTIONS
+from exactstab.measures.registry import MEASURES
 
-EVERY_MEASURE = [name if notion.argument is None else f"{name}(1/2)" for name, notion in NOTIONS.items()]
+EVERY_MEASURE = [name if notion.argument is None else f"{name}(1/2)" for name, notion in MEASURES.items()]
 EVERY_MEASURE += ["delta(3/2)", "renyi(2)", "ratio_at(1/10)", "delta(1 + beta)", "P(G >= 1/8)", "beta <= 1/n"]
 
 

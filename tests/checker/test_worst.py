@@ -38,7 +38,7 @@ def test_the_samples_verify(code, name):
 def test_no_solver_is_loaded():
     script = "import sys, exactstab as es; assert es.verify(sys.argv[1]); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", script, SAMPLES / "beta.json"], capture_output=True, check=True)
-    assert not [name for name in done.stdout.split() if name.startswith((b"highspy", b"z3", b"exactstab.explore"))]
+    assert not [name for name in done.stdout.split() if name.startswith((b"highspy", b"z3", b"exactstab.worst_case"))]
 
 
 @pytest.mark.parametrize("name", GAPS + TAILS)

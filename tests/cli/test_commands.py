@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from exactstab.model.loader import catalog_files
+from exactstab.inputs.loader import catalog_files
 from tests.support import PROBLEMS, run
 
 COUNT = PROBLEMS / "count_classifier.py"

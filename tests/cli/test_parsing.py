@@ -4,7 +4,7 @@ import pytest
 
 import exactstab as es
 from exactstab.cli.parsing import read_sizes, read_value
-from exactstab.model.distribution_file import read_distribution
+from exactstab.inputs.distribution_file import read_distribution
 from tests.support import PROBLEMS, run
 
 

@@ -9,7 +9,7 @@ import exactstab as es
 from exactstab.engine.cliques import distinct_cliques, distinct_pairs
 from exactstab.engine.form import Cliques
 from exactstab.engine.laws import LawTable
-from exactstab.model.outputs import Outputs
+from exactstab.running.outputs import Outputs
 
 
 def blocks_of(columns, laws):

@@ -7,8 +7,8 @@ from math import prod
 import numpy as np
 import pytest
 
-from exactstab.engine.counts import CountsSpace
-from exactstab.engine.ordered import OrderedSpace
+from exactstab.engine.enumerated.counts import CountsSpace
+from exactstab.engine.enumerated.ordered import OrderedSpace
 
 SPACES = [kind(m, n) for kind in (OrderedSpace, CountsSpace) for m, n in [(1, 3), (2, 1), (2, 6), (3, 4), (5, 3)]]
 each_space = pytest.mark.parametrize("space", SPACES, ids=lambda s: f"{type(s).__name__}-{s.m}-{s.n}")

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactstab as es
+from exactstab.engine.enumerated.ordered import OrderedSpace
+from exactstab.engine.enumerated.tabulation import tabulate
 from exactstab.engine.form import Context
-from exactstab.engine.ordered import OrderedSpace
-from exactstab.engine.shards import tabulate
-from exactstab.model.outputs import Outputs
+from exactstab.running.outputs import Outputs
 from tests.support import PROBLEMS, both_engines
 
 MEASURES = ["gamma", "beta", "gap", "Gbar", "gamma_loo", "on_average", "pointwise_stability", "argument_stability"]

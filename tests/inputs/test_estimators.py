@@ -15,7 +15,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.tree import DecisionTreeClassifier
 
 import exactstab as es
-from exactstab.core.vocabulary import FLOAT_WARNING
+from exactstab.analysis.assumptions import FLOAT_WARNING
 from tests.support import run
 
 X, Y = [[0], [1], [2]], [0, 1, 0]

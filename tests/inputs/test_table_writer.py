@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactstab as es
-from exactstab.core.values import same_value
-from exactstab.model.distribution_file import read_distribution
-from exactstab.model.table_names import Names, read_name, spell, spell_sample
-from exactstab.model.tables import write_tables
+from exactstab.exact.values import same_value
+from exactstab.inputs.distribution_file import read_distribution
+from exactstab.inputs.table_names import Names, read_name, spell, spell_sample
+from exactstab.inputs.table_writer import write_tables
 
 AWKWARD = ["=1+1", "<b>x</b>", "$a_b%", "@a", "+1", "1", 1, -1, "a b", "A", "a", "", "it's", 'a,"b;', "é\n", (-1, "(")]
 

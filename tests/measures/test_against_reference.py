@@ -8,18 +8,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactstab as es
-from exactstab.core.values import same_value
-from exactstab.engine import arrays, cliques, counts, ordered, weighted
+from exactstab.engine import arrays, cliques, weighted
+from exactstab.engine.enumerated import counts, ordered
+from exactstab.engine.form import Needs
+from exactstab.exact.values import same_value
+from exactstab.measures.registry import MEASURES
 from tests.strategies import problems, small
-from tests.support import both_engines, value_or_status
+from tests.support import both_engines, expressions_of, value_or_status
 
-RATIONAL = [
-    *("gamma", "beta", "gap", "risk", "empirical_risk", "loss_min", "loss_max", "loss_range", "collision"),
-    *("G", "Gbar", "gamma_loo", "hypothesis_stability", "pointwise_stability", "error_stability", "on_average"),
-    *("dp_ratio", "dp_ratio_loo", "delta(3/2)", "delta(1/2)", "delta_loo(2)", "ratio_at(0)", "ratio_at(1/5)"),
-    *("argument_stability", "epsilon"),
-]
-LOGARITHMIC = ["kl", "renyi(2)", "renyi(1/2)", "mutual_information"]
+# cmi and worst_gap have tests of their own.
+_USUAL = [m for m in MEASURES.values() if not m.needs & (Needs.SUPERSAMPLE | Needs.EVERY_P)]
+_IRRATIONAL = [m for m in _USUAL if Needs.EQUALITY in m.needs and m.slower.in_a_search > 1]
+RATIONAL = expressions_of(*(m for m in _USUAL if m not in _IRRATIONAL))
+IRRATIONAL = expressions_of(*_IRRATIONAL)
 
 
 def assert_equal(case, expressions):
@@ -36,7 +37,7 @@ def test_rational_measures(case):
 
 @given(problems(most_datasets=16, hard=False))
 def test_divergences_and_information(case):
-    assert_equal(case, LOGARITHMIC)
+    assert_equal(case, IRRATIONAL)
 
 
 @given(problems(most_datasets=9, hard=True, randomized=True))

@@ -1,5 +1,6 @@
 import csv
 import io
+import math
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from exactstab.cli.output import show
-from exactstab.report.formats import as_csv, as_markdown
+from exactstab.report.formats import Exactly, Rounded, as_csv, as_markdown
 from exactstab.report.latex import as_latex
 from tests.report.conftest import AWKWARD
 from tests.support import run
@@ -29,7 +30,7 @@ class Cells:
     def header(self):
         return "first", "second"
 
-    def rows(self):
+    def rows(self, style):
         return [(text, text) for text in self.texts]
 
     def notes(self):
@@ -82,12 +83,28 @@ def test_the_terminal_obeys_no_control_character(capsys):
 
 
 def test_latex_escapes_text_and_states_the_conventions():
-    text = as_latex(Cells([*AWKWARD, "-1/2", "~1.5e-9", "'~5'", "inf"]))
+    text = as_latex(Cells([*AWKWARD, "'~5'"]))
     assert r"$<$b$>$x$<$/b$>$ & " in text
     assert r"$\mathdollar$a\_b\% & " in text
-    assert r"${\approx}\,{1.5}\times10^{-9}$ & " in text
     assert r"\textasciitilde{}5" in text
     assert "replacing one point" in text
+
+
+@pytest.mark.parametrize(
+    ("entry", "latex"),
+    [
+        (12, "${12}$"),
+        (Exactly(Fraction(-1, 2)), "${-1/2}$"),
+        (Exactly(math.inf), r"$\infty$"),
+        (Rounded(Fraction(15_000_001, 10**16)), r"${\approx}\,{1.5}\times10^{-9}$"),
+        ("inf", "inf"),
+        ("~1.5", r"\textasciitilde{}1.5"),
+    ],
+)
+def test_latex_sets_values_as_mathematics_and_text_as_text(entry, latex):
+    report = Cells(["title"])
+    report.rows = lambda style: [(entry, "")]
+    assert f"\n{latex} & " in as_latex(report)
 
 
 @needs_latex

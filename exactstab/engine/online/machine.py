@@ -9,13 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
-from exactstab.core.growth import Growth
-from exactstab.core.reals import Number, Real
 from exactstab.engine.arrays import Array, objects
 from exactstab.engine.form import Context
-from exactstab.model.automaton import Layer, Target, spread_of
+from exactstab.exact.reals import Number, Real
+from exactstab.model.datasets import Dataset
 from exactstab.model.law import whole
-from exactstab.reference.definitions import Dataset
+from exactstab.running.automaton import Layer, Transition, spread_of
+from exactstab.running.growth import Growth
 
 Mix = tuple[tuple[int, Number], ...]
 """States, rising, with weights that are proportional to their probabilities."""
@@ -81,7 +81,7 @@ class Machine:
     steps: Sequence[Step]
 
     @staticmethod
-    def of(start: Target, layers: Iterable[Layer], order: Iterable[int]) -> Machine:
+    def of(start: Transition, layers: Iterable[Layer], order: Iterable[int]) -> Machine:
         distinct = [Step(layer) for layer in layers]
         return Machine(reduced(spread_of(start)), [distinct[number] for number in order])
 

@@ -10,11 +10,11 @@ from functools import cached_property
 
 import numpy as np
 
-from exactstab.core.growth import Growth, admit_memory
 from exactstab.engine.arrays import Array
 from exactstab.engine.form import Context
 from exactstab.engine.online.machine import Machine
-from exactstab.reference.definitions import Move
+from exactstab.model.neighbors import REMOVE, REPLACE, Move, Relation, removal
+from exactstab.running.growth import Growth, admit_memory
 
 _SHIFT = 32
 _ADVICE = "Use a coarser grid of states, or ask for gap and the risks alone, which need no pairs."
@@ -25,8 +25,8 @@ def _sides(codes: Array) -> tuple[Array, Array]:
 
 
 class PairWalk:
-    def __init__(self, machine: Machine, remove_one: bool, context: Context) -> None:
-        self.machine, self.remove_one = machine, remove_one
+    def __init__(self, machine: Machine, relation: Relation, context: Context) -> None:
+        self.machine, self.behind = machine, {REPLACE: 0, REMOVE: 1}[relation]
         n, m = len(machine.steps), machine.steps[0].m
         self.layers: list[Array] = [np.empty(0, np.int64)]
         growth = Growth("pairs of states", n, context.limits, cost=m / 20, memory=0, advice=_ADVICE)
@@ -38,7 +38,7 @@ class PairWalk:
                 growth.add(0)
                 self.layers.append(last)
                 continue
-            size = len(last) + machine.steps[t].states * (1 if remove_one else m // 2)
+            size = len(last) + machine.steps[t].states * (1 if self.behind else m // 2)
             growth.add(size)
             fresh.add(size)
             admit_memory(f"The pairs of states of step {t + 1:,}", 32 * m * size, context.limits, _ADVICE)
@@ -59,7 +59,7 @@ class PairWalk:
         """By state, and by pair of points (or by removed point): the pair just after the two sides part."""
         following = self.machine.steps[t].next
         codes: Array
-        if self.remove_one:
+        if self.behind:
             codes = following << _SHIFT | np.arange(len(following))[:, None]
         else:
             codes = following[:, self._points[0]] << _SHIFT | following[:, self._points[1]]
@@ -69,7 +69,7 @@ class PairWalk:
         """By earlier pair and by point."""
         first, second = _sides(self.layers[t])
         steps = self.machine.steps
-        codes: Array = steps[t].next[first] << _SHIFT | steps[max(0, t - self.remove_one)].next[second]
+        codes: Array = steps[t].next[first] << _SHIFT | steps[max(0, t - self.behind)].next[second]
         return codes
 
     def final(self) -> tuple[Array, Array]:
@@ -82,8 +82,8 @@ class PairWalk:
             if len(found := np.argwhere(self._parting(t) == code)):
                 state, choice = found[0].tolist()
                 prefix, rest = self.machine.path_to(t, state), tuple(reversed(suffix))
-                if self.remove_one:
-                    return Move((*prefix, choice, *rest), prefix + rest, t)
+                if self.behind:
+                    return removal((*prefix, choice, *rest), t)
                 first, second = (int(side[choice]) for side in self._points)
                 return Move((*prefix, first, *rest), (*prefix, second, *rest), t)
             earlier, z = np.argwhere(self._carried(t) == code)[0].tolist()

@@ -8,19 +8,19 @@ from functools import cached_property
 
 import numpy as np
 
-from exactstab.core.errors import InputError
-from exactstab.core.progress import silent
 from exactstab.engine import weighted
 from exactstab.engine.arrays import Array
-from exactstab.engine.counts import CountsSpace
+from exactstab.engine.enumerated.counts import CountsSpace
+from exactstab.engine.enumerated.tabulation import tabulate
 from exactstab.engine.form import Context
 from exactstab.engine.laws import LawTable
-from exactstab.engine.shards import tabulate
-from exactstab.engine.space import Rows
+from exactstab.engine.weighted import Rows
+from exactstab.errors import InputError
 from exactstab.model.continuous import CUT_HINT, Continuous
-from exactstab.model.outputs import Outputs
+from exactstab.model.datasets import Dataset
 from exactstab.model.problem import Problem
-from exactstab.reference.definitions import Dataset
+from exactstab.progress import silent
+from exactstab.running.outputs import Outputs
 
 
 def entries(m: int, n: int) -> CountsSpace:

@@ -3,38 +3,36 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from exactstab.core.errors import InputError, TooLarge
-from exactstab.core.limits import what_fits
-from exactstab.core.rationals import count_text
-from exactstab.core.reals import Number, Real, ratio, total
-from exactstab.core.values import Distribution
 from exactstab.engine.arrays import objects, sum_of_ratios
-from exactstab.engine.counts import CountsSpace
-from exactstab.engine.enumerated import Enumerated
-from exactstab.engine.form import Cliques, Context, Event, Form
+from exactstab.engine.enumerated.counts import CountsSpace
+from exactstab.engine.enumerated.form import Enumerated
+from exactstab.engine.form import Cliques, Context, Event, Needs
 from exactstab.engine.laws import LawTable
 from exactstab.engine.partitioned import series
-from exactstab.engine.partitioned.cells import CellTable, entries
+from exactstab.engine.partitioned.cells import CellTable
+from exactstab.engine.partitioned.cost import admit_cells, admit_outcomes, admit_whole_laws
 from exactstab.engine.partitioned.moves import Moves
-from exactstab.engine.shortcuts import WITHOUT_SHORTCUT, admit_fallback
+from exactstab.engine.shortcuts import Shortcut
+from exactstab.errors import InputError, TooLarge
+from exactstab.exact.reals import Number, Real, ratio, total
+from exactstab.exact.values import Distribution
+from exactstab.model.datasets import Dataset
 from exactstab.model.layout import Where
-from exactstab.model.listing import list_outputs
+from exactstab.model.neighbors import REMOVE, REPLACE, Relation
 from exactstab.model.partitioned import Partitioned
 from exactstab.model.problem import Problem
-from exactstab.model.purity import check_again
-from exactstab.reference.definitions import Dataset
-
-_BYTES_AN_ENTRY = 60
+from exactstab.running.evidence import list_outputs
+from exactstab.running.purity import check_again
 
 
-class PartitionedForm(Form):
+class PartitionedForm(Shortcut):
     def __init__(self, problem: Problem, n: int, context: Context) -> None:
         if not isinstance(problem, Partitioned):
             raise InputError(
@@ -44,49 +42,20 @@ class PartitionedForm(Form):
         super().__init__(problem, n, context)
         self.whole, self.layout = problem, problem.layout
 
-    def admit(self, name: str) -> None:
-        limits, sizes = self.context.limits, [cell.problem.m for cell in self.whole.cells]
+    def admit(self, name: str, needs: Needs) -> None:
+        admit_cells(self.layout, self.n, self.context.limits)
+        if Needs.GAP_LAW in needs:
+            admit_outcomes(self.layout, self.n, [1] * len(self.layout.kinds), self.context.limits)
+        if Needs.EVERY_DATASET in needs:
+            self.admit_fallback(name, needs)
 
-        def count(n: int) -> int:
-            return sum(entries(m, n).count if entries(m, n).log10_count < 100 else 10**100 for m in sizes)
-
-        for limit, each, most in (("datasets", 1, limits.datasets), ("table_mb", _BYTES_AN_ENTRY, limits.table_bytes)):
-
-            def fits(n: int, each: int = each, most: int = most) -> bool:
-                return (count(n) + 1000 * n * len(sizes)) * each * (1 + max(sizes) // 8) <= most
-
-            if not fits(self.n):
-                raise TooLarge(
-                    f"One cell of each kind has {count_text(count(self.n))} count vectors of up to n = {self.n:,} "
-                    f"points. {limits.how_to_raise(limit)} {what_fits(fits, self.n)} Smaller cells reach further."
-                )
-        if name in ("G", "Gbar"):
-            series.admit_outcomes(self.layout, self.n, [1] * len(sizes), limits)
-        if name in WITHOUT_SHORTCUT:
-            admit_fallback(self, name)
-            self._admit_whole_laws(name)
-
-    def _admit_whole_laws(self, name: str) -> None:
-        """Dataset by dataset, each run calls every copy's learner, and lists the product of their laws."""
-        limits = self.context.limits
-        logs = [math.log10(table.laws.size.max()) for table in self.cells]
-        copies = [min(kind.copies, 10**9) for kind in self.layout.kinds]  # More could overflow a float.
-        vacant = sum(c * math.log10(t.laws.size[t.ids[0][0]]) for c, t in zip(copies, self.cells, strict=True))
-
-        def cost(n: int) -> float:
-            outcomes = min(vacant + n * max(logs), sum(c * x for c, x in zip(copies, logs, strict=True)))
-            return CountsSpace(self.problem.m, n).log10_count + outcomes + math.log10(10 * self.problem.m)
-
-        if cost(self.n) > math.log10(limits.datasets):
-            raise TooLarge(
-                f"{name} has no shortcut for the partitioned form, and listing every dataset with the law of all cells "
-                f"costs 1e{cost(self.n):.0f} runs of a learner, or more. {limits.how_to_raise('datasets')} "
-                f"{what_fits(lambda n: cost(n) <= math.log10(limits.datasets), self.n)}"
-            )
+    def admit_fallback(self, name: str, needs: Needs) -> None:
+        super().admit_fallback(name, needs)
+        admit_whole_laws(name, self.layout, self.cells, self.n, self.context.limits)
 
     @cached_property
     def cells(self) -> list[CellTable]:
-        self.admit("gamma")
+        admit_cells(self.layout, self.n, self.context.limits)
         made: dict[Problem, CellTable] = {}
         for cell in self.whole.cells:
             made[cell.problem] = made.get(cell.problem) or CellTable(cell.problem, self.n, self.context)
@@ -96,7 +65,7 @@ class PartitionedForm(Form):
     def _moves(self) -> Moves:
         return Moves(self.layout, self.cells, self.n, self.context)
 
-    def tables(self, remove_one: bool = False) -> Sequence[LawTable]:
+    def tables(self, relation: Relation = REPLACE) -> Sequence[LawTable]:
         return [cell.laws for cell in self.cells]
 
     def example(self, table: int, law: int, column: int) -> tuple[Dataset, int]:
@@ -105,16 +74,22 @@ class PartitionedForm(Form):
         part = cell.spaces[k].dataset(int(np.argmax(cell.ids[k] == law)))
         return self._moves.padded({(table, 0): part}, self.n), self.layout.place((table, 0), column)
 
-    def loss_cliques(self, remove_one: bool) -> Iterator[Cliques]:
+    def loss_cliques(self, relation: Relation) -> Iterator[Cliques]:
         """The loss at a point depends on its own cell alone."""
+        of_kind: dict[Relation, Callable[[int], Iterator[Cliques]]] = {
+            REPLACE: partial(self._moves.within, leaving=True),
+            REMOVE: self._moves.removals,
+        }
         for kind in range(len(self.cells)):
-            yield from self._moves.removals(kind) if remove_one else self._moves.within(kind, leaving=True)
+            yield from of_kind[relation](kind)
 
-    def law_cliques(self, remove_one: bool) -> Iterator[Cliques]:
+    def law_cliques(self, relation: Relation) -> Iterator[Cliques]:
+        if relation is not REPLACE:  # A removal changes one cell alone.
+            yield from self.loss_cliques(relation)
+            return
         for kind in range(len(self.cells)):
-            yield from self._moves.removals(kind) if remove_one else self._moves.within(kind, leaving=False)
-        if not remove_one:
-            yield from self._moves.between()
+            yield from self._moves.within(kind, leaving=False)
+        yield from self._moves.between()
 
     def event(self, sides: Sequence[Dataset], places: Sequence[int], hypotheses: Sequence[Any]) -> Event:
         changed = sorted({self.layout.locate(place)[0] for place in places})
@@ -162,21 +137,17 @@ class PartitionedForm(Form):
             return series.gap_law(self.layout, self.cells, self.n, averaged, self.context)
         except series.NoSeries:
             name = "With irrational or very fine losses or probabilities, the law of the gap"
-            admit_fallback(self, name)
-            self._admit_whole_laws(name)
+            self.admit_fallback(name, Needs.LOSS)
         except TooLarge as refusal:
             try:
-                self._admit_whole_laws("G")
+                admit_whole_laws("G", self.layout, self.cells, self.n, self.context.limits)
             except TooLarge:
                 raise refusal from None
-        return self.enumerated().gap_law(averaged)
+        return self.fallback.gap_law(averaged)
 
     @cached_property
-    def _fallback(self) -> Enumerated:
-        return Enumerated(self.whole.flattened(), self.n, self.context, CountsSpace)
-
-    def enumerated(self) -> Enumerated:
-        return self._fallback
+    def fallback(self) -> Enumerated:
+        return Enumerated(self.whole.flattened(), self.n, self.context, CountsSpace, advice="")
 
     def recheck(self, sample: Dataset) -> None:
         for (kind, _), part in self.layout.split(sample).items():
@@ -196,7 +167,7 @@ class PartitionedForm(Form):
     def admit_evidence(self) -> None:
         """The evidence is the cells' tables, which `admit` has limited."""
 
-    def evidence(self, remove_one: bool) -> dict[str, Any]:
+    def evidence(self, relation: Relation) -> dict[str, Any]:
         return {
             "kinds": [
                 {

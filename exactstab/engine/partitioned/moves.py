@@ -8,16 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactstab.core.errors import TooLarge
-from exactstab.core.rationals import count_text
 from exactstab.engine.arrays import Array, spans
 from exactstab.engine.cliques import distinct_cliques
 from exactstab.engine.form import Cliques, Context
 from exactstab.engine.laws import LawTable
 from exactstab.engine.partitioned.cells import CellTable
+from exactstab.errors import TooLarge
+from exactstab.messages import count_text
+from exactstab.model.datasets import Dataset
 from exactstab.model.layout import Layout, Where
-from exactstab.model.outputs import Hypothesis, Outputs
-from exactstab.reference.definitions import Dataset, Move
+from exactstab.model.neighbors import Move, removal
+from exactstab.running.outputs import Hypothesis, Outputs
 
 _COST_AN_OUTCOME = 10
 """One outcome of a product law costs as much as this many runs of a quick learner."""
@@ -63,7 +64,8 @@ class Moves:
 
         def locate(column: int, a: int, b: int) -> Move:
             rest = self.padded({where: table.shared(int(gains.column[column]))}, self.n - 1)
-            return Move((self.layout.place(where, int(gains.point[column])), *rest), rest, 0)
+            move = removal((self.layout.place(where, int(gains.point[column])), *rest), 0)
+            return move.reversed() if a else move
 
         yield Cliques(table.laws, np.stack([gains.after, gains.before]), locate, lambda z: self.layout.place(where, z))
 

@@ -15,21 +15,15 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpz_poly
 
-from exactstab.core.errors import TooLarge
-from exactstab.core.limits import Limits, largest_fitting
-from exactstab.core.progress import Progress
-from exactstab.core.rationals import count_text
-from exactstab.core.reals import ratio
-from exactstab.core.values import Distribution
 from exactstab.engine.arrays import Array, objects, ranges
 from exactstab.engine.form import Context
-from exactstab.engine.partitioned.cells import CellTable, entries
+from exactstab.engine.partitioned.cells import CellTable
+from exactstab.engine.partitioned.cost import admit_lattice, admit_outcomes, lattice_cost
 from exactstab.engine.partitioned.lattice import Axis, Lattice, Packed
-from exactstab.engine.weighted import whole_weights
+from exactstab.exact.reals import ratio
+from exactstab.exact.values import Distribution
 from exactstab.model.layout import Layout
-
-_BITS_A_RUN = 400
-"""FLINT multiplies polynomials at about this many bits of the product in the time of one run of a quick learner."""
+from exactstab.progress import Progress
 
 Series = list[fmpz_poly]
 
@@ -48,25 +42,6 @@ class Outcomes(NamedTuple):
     mass: Array
     """Whole numbers: the probability given the total, times a constant and `per_point` to the power of that total."""
     per_point: int
-
-
-def admit_outcomes(layout: Layout, n: int, widths: Sequence[float], limits: Limits) -> None:
-    """The degree is known only once each count vector is listed with its exact mass, `width` times over."""
-
-    def fits(n: int) -> bool:
-        size = 0.0
-        for kind, width in zip(layout.kinds, widths, strict=True):
-            weights = whole_weights(kind.distribution)
-            each = 300 + 16 * len(weights) + n * math.log2(sum(weights)) / 6
-            size += entries(sum(map(bool, weights)), n).count * width * each if kind.weight else 0
-        return size <= limits.table_bytes
-
-    if not fits(n):
-        raise TooLarge(
-            f"The law of the gap at n = {n:,} needs the exact probability of each count vector of a cell, and those "
-            f"take too much memory. {limits.how_to_raise('table_mb')} They fit up to "
-            f"n = {largest_fitting(fits, n):,}, and the polynomials may stop sooner. gap itself needs no such list."
-        )
 
 
 def _integers(*arrays: Array) -> None:
@@ -161,15 +136,6 @@ def _times(a: _Factor, b: _Factor, wanted: Sequence[int], progress: Progress) ->
     return _Factor(series, 1, stride, shift)
 
 
-def _cost(lattice: Lattice, copies: Sequence[int], n: int, bits: int) -> int:
-    """In runs of a quick learner. A power or a full product is n**2 / 2 multiplications, of half the final size."""
-    degrees = sum(kind.degree + 1 for kind, c in zip(lattice.kinds, copies, strict=True) if c > 1)
-    full = max(0, len(copies) - 2) * lattice.size
-    return n * n * (len(copies) + (degrees + full) * bits // (4 * _BITS_A_RUN)) + lattice.size * (
-        n * bits // _BITS_A_RUN + 1
-    )
-
-
 def gap_law(layout: Layout, tables: Sequence[CellTable], n: int, averaged: bool, context: Context) -> Distribution:
     limits, copies = context.limits, [kind.copies for kind in layout.kinds]
     admit_outcomes(layout, n, [1 if averaged else float(table.laws.size.mean()) for table in tables], limits)
@@ -185,20 +151,8 @@ def gap_law(layout: Layout, tables: Sequence[CellTable], n: int, averaged: bool,
     common = math.lcm(*(rate.denominator for rate in rates))
     empty = (c * Fraction(math.log2(sum(kind.mass[kind.total == 0]))) for c, kind in zip(copies, kinds, strict=True))
     bits = math.ceil(n * math.log2(common)) + math.ceil(sum(empty)) + 64
-    lattice = min((Lattice([together]), Lattice(apart)), key=lambda option: _cost(option, copies, n, bits))
-    cost, megabytes = _cost(lattice, copies, n, bits), n * max(k.degree for k in lattice.kinds) * bits // (8 * 10**6)
-    megabytes += lattice.size * (bits + 64) // (8 * 10**6)
-    if cost > limits.datasets or megabytes > limits.table_mb:
-        excess, name = max(
-            (Fraction(cost, limits.datasets), "datasets"), (Fraction(megabytes, limits.table_mb), "table_mb")
-        )
-        likely = int(n * math.exp((math.log(excess.denominator) - math.log(excess.numerator)) / 4))
-        raise TooLarge(
-            f"The law of the gap at n = {n:,} is a polynomial of degree {count_text(lattice.size - 1)}, with "
-            f"coefficients of {count_text(bits)} bits. {limits.how_to_raise(name)} The cost grows like n**4 or faster"
-            f"{f', so n = {likely:,} should fit' if likely else ''}. Losses on a coarser grid lower the degree, "
-            "as do fewer copies of a cell that is random when empty. gap itself needs no polynomial."
-        )
+    lattice = min((Lattice([together]), Lattice(apart)), key=lambda option: lattice_cost(option, copies, n, bits))
+    admit_lattice(lattice, copies, n, bits, limits)
     powers: list[tuple[Series, int, Series]] = []
     factors = []
     for kind, packed, c, rate in zip(kinds, lattice.kinds, copies, rates, strict=True):

@@ -1,0 +1,1 @@
+"""The evaluator of measures and expressions, and `Analysis`, which users hold."""

@@ -1,0 +1,134 @@
+"""`analyze`, and the `Analysis` that users hold."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from exactstab.analysis.evaluator import Engine, Evaluator
+from exactstab.display.html import notebook_table
+from exactstab.display.text import PROSE, item_text, named_text
+from exactstab.engine.form import Context
+from exactstab.errors import InputError, NoValue
+from exactstab.exact.reals import Number
+from exactstab.exact.values import Distribution, Value
+from exactstab.expressions import Query, evaluate
+from exactstab.files import PathLike
+from exactstab.inputs.loader import Target, check_size, load
+from exactstab.limits import DEFAULT_LIMITS, Limits
+from exactstab.measures.registry import Measures
+from exactstab.messages import brief
+from exactstab.model.law import from_pairs
+from exactstab.model.problem import Problem
+from exactstab.model.witnesses import Finding, Witness, witness_fields
+from exactstab.parallel.execution import Execution
+from exactstab.progress import Progress, silent
+
+
+class Analysis(Measures):
+    """The measures of one problem at one sample size. `analyze` makes one.
+
+    A value is a `Fraction`, `math.inf`, an enclosure with `lo` and `hi`, a truth value, or a `Law` for G and Gbar.
+    A measure with no value raises `Undefined` or `Undecided`, with the reason.
+    """
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
+        self.problem: Problem = evaluator.problem
+        self.engine: Engine = evaluator.engine
+        self.n, self.m = evaluator.n, evaluator.problem.m
+
+    def measure(self, expression: str) -> Any:
+        """The value of any expression, such as "P(G >= 1/8)" or "beta <= 1/n"."""
+        return as_public(evaluate(self._evaluator.parse(expression), self._evaluator.scope))
+
+    def witness(self, measure: str) -> Witness:
+        """Where a maximum such as "beta" or "delta(2)" is attained."""
+        result = self._evaluator.result(self._evaluator.parse(measure))
+        if result.reason is not None:
+            raise result.reason
+        if result.witness is None:
+            raise InputError(
+                f"{measure} has no witness. Only a single measure that is a maximum over datasets has one."
+            )
+        return result.witness
+
+    def gap_polynomial(self) -> dict[tuple[int, ...], Number]:
+        """The gap as a polynomial of degree n + 1 in P: exponents, in domain order, to their non-zero coefficients."""
+        terms = self._evaluator.gap_polynomial()
+        return {exponents: terms[exponents] for exponents in sorted(terms, reverse=True) if terms[exponents] != 0}
+
+    @property
+    def cross_checked(self) -> bool:
+        """Whether the networkx reference has confirmed every value that was computed so far."""
+        return self._evaluator.cross_checked
+
+    @property
+    def met_float(self) -> bool:
+        """Whether a float was met so far: as a point, parameter, probability, loss or part of a hypothesis."""
+        return self._evaluator.met_float
+
+    @property
+    def assumptions(self) -> list[str]:
+        """What the values computed so far rest on."""
+        return self._evaluator.assumptions
+
+    def __repr__(self) -> str:
+        known = (
+            f"{m}={brief(found.value, 60)}" for m, found in self._evaluator.found.items() if isinstance(found, Finding)
+        )
+        return f"<Analysis: {', '.join([f'n={self.n}', *known])}>"
+
+    def _repr_html_(self) -> str:
+        """The measures computed so far. Displaying computes none."""
+        rows = [
+            (str(m), found.status, str(found))
+            if isinstance(found, NoValue)
+            else (
+                str(m),
+                item_text(found.value, PROSE),
+                named_text(witness_fields(found.witness)) if found.witness else "",
+            )
+            for m, found in self._evaluator.found.items()
+        ]
+        notes = self.assumptions if rows else ["Nothing is computed yet. Ask for a measure, such as .gamma or .gap."]
+        return notebook_table(f"Analysis at n = {self.n}", ("measure", "value", "witness"), rows, notes)
+
+    def _value(self, query: Query) -> Any:
+        return as_public(self._evaluator.find(query).value)
+
+
+def as_public(value: Value) -> Any:
+    """A value as users get it."""
+    return from_pairs(value.atoms) if isinstance(value, Distribution) else value
+
+
+def evaluator_of(analysis: Analysis) -> Evaluator:
+    return analysis._evaluator
+
+
+def analyze(
+    problem: Target,
+    n: int,
+    *,
+    engine: Engine = "table",
+    cross_check: bool = True,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress = silent,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    checkpoint: PathLike | None = None,
+) -> Analysis:
+    """Analyze a problem on every dataset of n points. Nothing is computed until a measure is asked for.
+
+    `problem` is a `Problem`, or anything that `load` takes. `engine="graph"` reads the measures off the networkx graph
+    alone; the default engine compares itself with that graph whenever it is cheap.
+
+    `jobs` is a number of local processes, `scheduler` the address of a Dask cluster or a `Client`, and `checkpoint` a
+    folder from which the same call resumes. None of them changes a result.
+
+    >>> a = analyze("count_classifier", n=10)
+    >>> a.beta, a.gap, a.measure("beta <= 1/n")
+    (Fraction(1, 10), Fraction(1, 20), True)
+    """
+    n, context = check_size(n), Context(limits, progress, Execution(jobs, scheduler, checkpoint))
+    return Analysis(Evaluator(load(problem, n=n), n, context, engine, cross_check=cross_check))

@@ -1,0 +1,10 @@
+"""What every result rests on, in the words that it states."""
+
+from __future__ import annotations
+
+SCOPE = (
+    "Maxima range over the whole domain, points of probability zero included. "
+    "l(S,z) is averaged over the learner's randomness, with no shared seed."
+)
+ASSUMPTION = "The learner and the loss depend on their arguments alone."
+FLOAT_WARNING = "A float was met: any rounding inside the callbacks is part of what was measured."

@@ -1,0 +1,55 @@
+"""Comparing the engine with the networkx reference whenever that is cheap."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from exactstab.engine.form import Form, Needs
+from exactstab.errors import Fault, Undecided, Undefined
+from exactstab.exact.values import Value, same_value
+from exactstab.expressions import Query
+from exactstab.measures.record import Measure
+from exactstab.measures.registry import MEASURES
+from exactstab.messages import brief
+from exactstab.reference.definitions import supersample_steps
+from exactstab.reference.graph import GraphReference, edge_count
+
+_BUDGET = 20_000
+
+
+class CrossCheck:
+    """Whether a case is cheap depends on its size alone, never on a clock, so every run says the same."""
+
+    def __init__(self, form: Form) -> None:
+        self.form = form
+
+    @cached_property
+    def _reference(self) -> GraphReference:
+        return GraphReference(self.form.problem, self.form.n)
+
+    def _is_cheap(self, measure: Measure[Any]) -> bool:
+        m, n = self.form.problem.m, self.form.n
+        if not measure.runs_learner or n > 20 or (edges := edge_count(m, n)) > _BUDGET:
+            return False
+        steps = 4 * supersample_steps(m, n) if Needs.SUPERSAMPLE in measure.needs else edges + m**n
+        return bool(steps * measure.slower.on_the_graph * self.form.reference_cost() <= _BUDGET)
+
+    def confirms(self, query: Query, value: Value) -> bool:
+        """True if the reference was asked and agrees. Raises `Fault` if it disagrees."""
+        if not self._is_cheap(MEASURES[query.name]):
+            return False
+        try:
+            expected: object = (found := self._reference.find(query).value)
+            if same_value(value, found):
+                return True
+        except Undecided:
+            return False
+        except Undefined as error:
+            expected = error
+        for sample in self._reference.graph:  # The likelier cause is a callback with state.
+            self.form.recheck(sample)
+        raise Fault(
+            f"The engine gives {query} = {brief(value)} at n = {self.form.n}, and the reference {brief(expected)}. "
+            "Unless a callback keeps state, this is a bug in exactstab: please report it with the problem file."
+        )

@@ -1,0 +1,136 @@
+"""The measures and expressions of one problem at one size, each computed when it is first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal
+
+from exactstab.analysis.assumptions import ASSUMPTION, FLOAT_WARNING, SCOPE
+from exactstab.analysis.crosscheck import CrossCheck
+from exactstab.analysis.results import Result, conventions
+from exactstab.codec import encode_value
+from exactstab.engine.form import Context
+from exactstab.engine.forms import form_for
+from exactstab.engine.shortcuts import as_enumerated
+from exactstab.errors import InputError, NoValue
+from exactstab.exact.reals import Number, Real, enclose
+from exactstab.exact.values import Value
+from exactstab.expressions import Expression, Query, Scope, evaluate
+from exactstab.measures import registry
+from exactstab.measures.averages import gap_polynomial
+from exactstab.measures.registry import MEASURES, SIZES, VOCABULARY, Measures, parse
+from exactstab.messages import brief
+from exactstab.model.problem import Problem
+from exactstab.model.witnesses import Finding, encode_witness
+from exactstab.reference.graph import GraphReference
+
+Engine = Literal["table", "graph"]
+
+
+class Evaluator:
+    """What `Analysis`, certificates, sweeps, ledgers and the search all call."""
+
+    def __init__(
+        self, problem: Problem, n: int, context: Context, engine: Engine = "table", *, cross_check: bool = True
+    ) -> None:
+        if engine not in ("table", "graph"):
+            raise InputError(f'The engine is {brief(engine)}. Give "table" or "graph".')
+        self.problem, self.n, self.engine, self.limits = problem, n, engine, context.limits
+        self.form = form_for(problem, n, context)
+        self.scope = Scope(lambda query: self.find(query).value, problem.parameters, context.limits)
+        self.found: dict[Query, Finding | NoValue] = {}
+        self._cross_check = CrossCheck(self.form) if cross_check and engine == "table" else None
+        self._confirmed: set[Query] = set()
+
+    @cached_property
+    def _reference(self) -> GraphReference:
+        return GraphReference(self.problem, self.n, self.limits, self.form.context.progress)
+
+    def parse(self, text: str) -> Expression:
+        return parse(text, self.problem.parameters, self.limits)
+
+    def admit(self, wanted: Iterable[Expression]) -> None:
+        """Refuse now if any of the expressions is past a limit."""
+        for name in (name for expression in wanted for name in expression.names()):
+            if self.engine == "graph":
+                _ = self._reference
+            else:
+                MEASURES[name].admit(self.form)
+
+    def find(self, query: Query) -> Finding:
+        if query not in self.found:
+            try:
+                self.found[query] = self._compute(VOCABULARY.checked(query))
+            except NoValue as error:
+                self.found[query] = error
+        if isinstance(known := self.found[query], NoValue):
+            raise known
+        return known
+
+    def _compute(self, query: Query) -> Finding:
+        found = self._reference.find(query) if self.engine == "graph" else registry.compute(self.form, query, self.find)
+        if self._cross_check and self._cross_check.confirms(query, found.value):
+            self._confirmed.add(query)
+        return Finding(Fraction(found.value), found.witness) if type(found.value) is int else found
+
+    def result(self, expression: Expression) -> Result:
+        used: dict[Query, Finding] = {}
+
+        def lookup(query: Query) -> Value:
+            return used.setdefault(query, self.find(query)).value
+
+        try:
+            value = evaluate(expression, replace(self.scope, lookup=lookup))
+            if isinstance(value, Real):
+                enclose(value)  # An enclosure that cannot be made narrow enough is a reason, not a crash.
+        except NoValue as error:
+            return Result(expression, None, error, used)
+        return Result(expression, value, None, used)
+
+    def explain(self, claim: Result) -> list[Result]:
+        """The sides of a claim, then the measures in it with their witnesses."""
+        named = (parse(str(part), (), self.limits) for part in claim.parts if part.name not in SIZES)
+        return [
+            self.result(expression) for expression in {e.text: e for e in [*claim.expression.sides(), *named]}.values()
+        ]
+
+    def gap_polynomial(self) -> dict[tuple[int, ...], Number]:
+        if self.engine == "graph":
+            self.find(Query("gap"))
+            return self._reference.gap_polynomial()
+        Measures.worst_gap.admit(self.form)
+        Measures.gap.require(self.form)
+        return gap_polynomial(as_enumerated(self.form))
+
+    @property
+    def cross_checked(self) -> bool:
+        known = (query for query, found in self.found.items() if isinstance(found, Finding))
+        computed = {query for query in known if MEASURES[query.name].runs_learner}
+        return bool(computed) and computed <= self._confirmed
+
+    @property
+    def met_float(self) -> bool:
+        if self.engine == "graph":
+            return self._reference.registry.floats if "_reference" in vars(self) else self.problem.met_float
+        return self.form.met_float()
+
+    @property
+    def assumptions(self) -> list[str]:
+        return [SCOPE, ASSUMPTION, *([FLOAT_WARNING] if self.met_float else [])]
+
+    def encode(self, results: Sequence[Result]) -> dict[str, Any]:
+        """Results as JSON, with what they rest on."""
+        return {
+            "values": {r.expression.text: None if r.value is None else encode_value(r.value) for r in results},
+            "notes": {
+                r.expression.text: {"status": r.reason.status, "reason": str(r.reason)} for r in results if r.reason
+            },
+            "witnesses": {r.expression.text: encode_witness(r.witness) for r in results if r.witness},
+            "conventions": conventions(results),
+            "assumptions": self.assumptions,
+            "floats": self.met_float,
+            "cross_checked": self.cross_checked,
+        }

@@ -1,0 +1,137 @@
+"""`certify`: values and claims, with the evidence from which an independent checker can recompute them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from exactstab import codec
+from exactstab.analysis.analysis import analyze, evaluator_of
+from exactstab.analysis.evaluator import Evaluator
+from exactstab.analysis.results import Result, describe_problem
+from exactstab.checker.document import FORMAT, text_of
+from exactstab.display.text import PROSE, exact_text
+from exactstab.errors import ExactstabError, InputError, Undefined
+from exactstab.expressions import Expression
+from exactstab.files import PathLike, write_text
+from exactstab.inputs.loader import Target
+from exactstab.limits import DEFAULT_LIMITS, Limits
+from exactstab.measures.registry import DEFAULT_MEASURES, MEASURES, SIZES, VOCABULARY, parse
+from exactstab.model.neighbors import REPLACE, widest
+from exactstab.progress import Progress, silent
+
+
+class Refuted(ExactstabError):
+    """A claim is false, so there is no certificate. `witnesses` maps each maximum in the claim to its witness."""
+
+    exit_code = 1
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result)
+        self.result, self.claim = result, result.expression.text
+        self.witnesses = {str(part): found.witness for part, found in result.parts.items() if found.witness}
+
+    def __str__(self) -> str:
+        values = (f"{part} = {exact_text(found.value, PROSE)}" for part, found in self.result.parts.items())
+        return f"The claim {self.claim} is false: {', '.join(values) or 'it names no measure'}."
+
+
+class Certificate(Mapping[str, Any]):
+    """A certificate's JSON document, as a read-only mapping. docs/certificates.md has its keys."""
+
+    def __init__(self, document: dict[str, Any]) -> None:
+        self._document = document
+
+    def __getitem__(self, key: str) -> Any:
+        return self._document[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._document)
+
+    def __len__(self) -> int:
+        return len(self._document)
+
+    def save(self, path: PathLike) -> None:
+        """Write the file whole, or leave whatever was there."""
+        write_text(path, codec.dumps(self._document))
+
+    def __repr__(self) -> str:
+        return f"<Certificate: n={self['n']}, claims={self['claims']}>"
+
+
+def certify(
+    problem: Target,
+    n: int,
+    *,
+    claims: Iterable[str] | str = (),
+    measures: Iterable[str] | str = (),
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress = silent,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    checkpoint: PathLike | None = None,
+) -> Certificate:
+    """A certificate of gamma, beta, gap, the further `measures` and the `claims`, at one sample size.
+
+    A false claim raises `Refuted`; one with no truth value raises `Undefined` or `Undecided`.
+    `jobs`, `scheduler` and `checkpoint` are as for `analyze`.
+
+    >>> certify("count_classifier", n=6, claims=["beta <= 1/n"])["values"]["beta"]
+    '1/6'
+    """
+    analysis = analyze(
+        problem, n, limits=limits, progress=progress, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint
+    )
+    return issue(evaluator_of(analysis), claims, measures)[0]
+
+
+def issue(
+    evaluator: Evaluator, claims: Iterable[str] | str, measures: Iterable[str] | str
+) -> tuple[Certificate, list[Result]]:
+    """The certificate, and the results that it states."""
+    problem = evaluator.problem
+    asserted = [evaluator.parse(text).as_claim() for text in _listed(claims)]
+    wanted = [*map(parse, DEFAULT_MEASURES), *map(evaluator.parse, _listed(measures))]
+    evaluator.admit([*wanted, *asserted])
+    evaluator.form.admit_evidence()
+    description = describe_problem(problem)
+    domains = [part["domain"] for part in description.get("cells", [description])]
+    if any(len(set(map(text_of, domain))) < len(domain) for domain in domains):
+        raise InputError(
+            "Two points of the domain print alike, so a file cannot tell them apart. Give them a __repr__."
+        )
+    for claim in asserted:
+        result = evaluator.result(claim)
+        if result.reason is not None:
+            raise type(result.reason)(f"The claim {claim.text} is {result.reason.status}. {result.reason}")
+        if not result.value:
+            raise Refuted(result)
+        wanted += [parse(str(part), (), evaluator.limits) for part in result.parts if _is_stated(part.name)]
+    results = [evaluator.result(expression) for expression in {e.text: e for e in wanted}.values()]
+    evidence = _evidence(evaluator, [*wanted, *asserted])
+    document = {
+        "format": FORMAT,
+        "n": evaluator.n,
+        "claims": [claim.text for claim in asserted],
+        **evaluator.encode(results),
+        **description,
+        "overrides": {"parameters": list(problem.settings), "distribution": problem.distribution_replaced},
+        "evidence": evidence,
+    }
+    return Certificate(document), results
+
+
+def _listed(texts: Iterable[str] | str) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+def _is_stated(name: str) -> bool:
+    """The measures in a claim are stated beside it, but for the plain sizes and the whole laws."""
+    return name not in (*SIZES, *VOCABULARY.variables)
+
+
+def _evidence(evaluator: Evaluator, expressions: list[Expression]) -> dict[str, Any]:
+    try:
+        return evaluator.form.evidence(widest(MEASURES[name].neighbors for e in expressions for name in e.names()))
+    except Undefined:  # The learner fails on n - 1 points, and those measures are stated as null.
+        return evaluator.form.evidence(REPLACE)

@@ -1,0 +1,82 @@
+"""Values, points and hypotheses as JSON."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import math
+import numbers
+from collections.abc import Mapping, Set
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from typing import Any
+
+from exactstab.exact.rationals import as_rational, is_float, is_numpy_bool, parse_rational, rational_text
+from exactstab.exact.reals import Real, enclose, formula
+from exactstab.exact.values import Bounds, Distribution, Value
+from exactstab.expressions import constant
+from exactstab.messages import brief, without_addresses
+
+
+def encode_value(value: Value) -> Any:
+    """A rational as text, infinity as "inf", an enclosure as {"lo", "hi"}, a law as {"law": [...]}."""
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, float):
+        return "inf" if value > 0 else "-inf"
+    if isinstance(value, Distribution):
+        return {"law": [{"value": encode_value(x), "probability": encode_value(p)} for x, p in value.atoms]}
+    if isinstance(value, Real | Bounds):
+        lo, hi = enclose(value) if isinstance(value, Real) else (value.lo, value.hi)
+        return {"lo": rational_text(lo), "hi": rational_text(hi)}
+    return rational_text(value)
+
+
+def encode_item(item: Any) -> Any:
+    """A point, hypothesis or parameter: a tuple is a list, and what JSON lacks is a one-key object."""
+    if isinstance(item, Enum) and not isinstance(item, numbers.Real):
+        return {"object": f"{type(item).__name__}.{item.name}"}
+    if item is None or isinstance(item, str | bool):
+        return item
+    if isinstance(item, numbers.Integral):
+        return int(item) if int(item).bit_length() < 2000 else {"integer": rational_text(int(item))}
+    if is_float(item):
+        return float(item) if math.isfinite(item) else {"float": str(float(item))}
+    if isinstance(item, Fraction) or (isinstance(item, Decimal) and item.is_finite()):
+        return {"fraction": rational_text(as_rational(item, "a point"))}
+    if isinstance(item, Real):
+        return {"real": formula(item)}
+    if isinstance(item, tuple | list):
+        return [encode_item(part) for part in item]
+    if isinstance(item, Mapping):
+        return {"dict": sorted(([encode_item(k), encode_item(v)] for k, v in item.items()), key=json.dumps)}
+    if isinstance(item, Set):
+        return {"set": sorted(map(encode_item, item), key=json.dumps)}
+    if is_numpy_bool(item) or (type(item).__module__ == "numpy" and hasattr(item, "tolist")):
+        return encode_item(item.tolist())
+    if dataclasses.is_dataclass(item) and not isinstance(item, type):
+        fields = {field.name: encode_item(getattr(item, field.name)) for field in dataclasses.fields(item)}
+        return {"object": type(item).__name__, "fields": fields}
+    return {"object": without_addresses(brief(item, 10_000))}
+
+
+def decode_setting(data: Any) -> Any:
+    """The inverse of `encode_item` on what `--set` can give: numbers, text, booleans, None and tuples."""
+    if isinstance(data, list):
+        return tuple(map(decode_setting, data))
+    if not isinstance(data, dict):
+        return data
+    if data.keys() == {"fraction"}:
+        return parse_rational(data["fraction"])
+    if data.keys() == {"integer"}:
+        return int(parse_rational(data["integer"]))
+    if data.keys() == {"real"}:
+        return constant(data["real"])
+    raise ValueError(f"{brief(data)} cannot be rebuilt from JSON")
+
+
+def dumps(document: Mapping[str, Any]) -> str:
+    """JSON with a line for each top-level key: readable at a glance, yet compact for a table of millions."""
+    lines = (f" {json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in document.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"

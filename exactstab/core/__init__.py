@@ -1,1 +1,0 @@
-"""Exact and certified numbers, expressions, verdicts, errors, limits and the JSON codec."""

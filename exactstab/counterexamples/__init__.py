@@ -1,0 +1,1 @@
+"""`search`: the smallest case that breaks a claim."""

@@ -1,0 +1,140 @@
+"""What a search found, checked again by code that took no part in finding it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from exactstab.analysis.evaluator import Evaluator
+from exactstab.analysis.results import Result
+from exactstab.analysis.verdicts import Verdict
+from exactstab.counterexamples.questions import Question, Status
+from exactstab.counterexamples.ranks import Candidate
+from exactstab.counterexamples.variations import evaluator_for
+from exactstab.display.html import notebook_table
+from exactstab.display.text import PROSE, exact_text, item_text
+from exactstab.engine.form import Context, Needs
+from exactstab.errors import Fault, TooLarge
+from exactstab.files import PathLike
+from exactstab.inputs.problem_writer import write_problem
+from exactstab.measures.registry import MEASURES, parse
+from exactstab.model.problem import Problem
+from exactstab.parallel.execution import Execution
+from exactstab.progress import Progress
+from exactstab.reference.definitions import supersample_steps
+from exactstab.reference.graph import edge_count
+
+_REFERENCE_STEPS = 300_000
+
+
+class Details(NamedTuple):
+    """What a report shows of a case."""
+
+    heading: str
+    results: Sequence[Result]
+    encoded: Mapping[str, Any]
+    table_sizes: Sequence[int]
+    """The sizes of dataset that it has rows for, if it is a table of the search's own."""
+
+
+@dataclass(frozen=True, repr=False)
+class Case:
+    """One problem at one size, with the values of the claim's sides and measures."""
+
+    n: int
+    problem: Problem
+    source: str
+    confirmed: bool
+    """Whether the networkx reference gave the same verdict. It is asked whenever the graph is small."""
+    _details: Details
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """By expression. None where one has no value."""
+        return {result.expression.text: result.value for result in self._details.results}
+
+    def save(self, path: PathLike) -> list[Path]:
+        """Write a problem file that `analyze` replays, or tables if the name ends in .csv. Gives the files."""
+        lines = [f"  {text} = {'none' if x is None else exact_text(x, PROSE)}" for text, x in self.values.items()]
+        comment = "\n".join([self._details.heading, f"It is {self.source}. At n = {self.n}:", *lines])
+        return write_problem(self.problem, self.n, path, comment=comment)
+
+    def __repr__(self) -> str:
+        values = "".join(f", {text} = {item_text(value, PROSE)}" for text, value in self.values.items())
+        return f"<Case: {self.source}, n = {self.n}{values}>"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchResult:
+    """`verdict` is "refuted", "holds" (on `scope`, and nowhere else), "undecided" or "undefined"."""
+
+    claim: str
+    given: tuple[str, ...]
+    verdict: Verdict
+    counterexample: Case | None
+    tightest: Case | None
+    """Where there is no counterexample: the case with the least slack."""
+    counts: Mapping[str, int]
+    """The cases that were judged: holds, refuted, outside (the premises), undefined and undecided."""
+    budget_ended: bool
+    scope: str = field(repr=False)
+    notes: tuple[str, ...] = field(repr=False)
+    """What limits the verdict, and the first reason for an undefined or undecided case."""
+    grids: Sequence[Mapping[str, Any]] = field(repr=False)
+    """The grids of tables in the scope, as the command's JSON has them."""
+
+    def _repr_html_(self) -> str:
+        case = self.counterexample or self.tightest
+        rows = [(text, item_text(value, PROSE)) for text, value in case.values.items()] if case else []
+        role = "Counterexample" if self.counterexample else "Tightest case"
+        where = [f"{role}: {case.source}, at n = {case.n}."] if case else []
+        notes = [*where, *self.notes, *self.scope.splitlines()]
+        return notebook_table(f"{self.claim}: {self.verdict}", ("expression", "value"), rows, notes)
+
+
+def details_of(case: Case) -> Details:
+    return case._details
+
+
+def confirm(candidate: Candidate, question: Question, status: Status, progress: Progress, execution: Execution) -> Case:
+    """Judge a case afresh with the engine, and with the networkx graph where that is small."""
+    evaluator = evaluator_for(candidate, Context(question.limits, progress, execution))
+    _require(evaluator, question, status, candidate.source)
+    results = {r.expression.text: r for e in question.expressions for r in evaluator.explain(evaluator.result(e))}
+    confirmed = False
+    if _graph_fits(evaluator, question):
+        try:
+            graph = Evaluator(candidate.problem, evaluator.n, Context(question.limits), "graph")
+            confirmed = question.judge(graph.scope).status != "undecided"
+        except TooLarge:
+            pass
+        if confirmed:
+            _require(graph, question, status, candidate.source)
+    given = "".join(f", given {premise.text}" for premise in question.given)
+    heading = (
+        f"{'A counterexample to' if status == 'refuted' else 'The tightest case of'}: {question.claim.text}{given}"
+    )
+    listed = list(results.values()) or [evaluator.result(parse("n"))]
+    sizes = question.neighbors.sizes(evaluator.n) if candidate.made_up else ()
+    encoded = {**evaluator.encode(listed), "cross_checked": confirmed}
+    return Case(evaluator.n, candidate.problem, candidate.source, confirmed, Details(heading, listed, encoded, sizes))
+
+
+def _graph_fits(evaluator: Evaluator, question: Question) -> bool:
+    m, n = evaluator.problem.m, evaluator.n
+    if n > 20 or (edges := edge_count(m, n)) > _REFERENCE_STEPS:
+        return False
+    if not any(MEASURES[name].runs_learner for name in question.names):
+        return True
+    steps = supersample_steps(m, n) if Needs.SUPERSAMPLE in question.needs else (edges + m**n) * min(question.cost, 10)
+    return bool(steps * evaluator.form.reference_cost() <= _REFERENCE_STEPS)
+
+
+def _require(evaluator: Evaluator, question: Question, status: Status, source: str) -> None:
+    if (found := question.judge(evaluator.scope).status) != status:
+        raise Fault(
+            f"For {source} at n = {evaluator.n}, the search found '{status}' and the {evaluator.engine} engine "
+            f"'{found}'. Unless a callback keeps state, this is a bug in exactstab: please report it with the command."
+        )

@@ -1,0 +1,134 @@
+"""A claim with its premises, and what they come to on one case."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, reduce
+from typing import Literal, NamedTuple
+
+from exactstab.engine.form import Needs
+from exactstab.errors import NoValue, Undecided, Undefined
+from exactstab.exact.reals import Real
+from exactstab.exact.values import Bounds, Distribution
+from exactstab.expressions import Expression, Query, Scope, evaluate
+from exactstab.expressions.syntax import Node
+from exactstab.limits import Limits
+from exactstab.measures.registry import MEASURES, parse
+from exactstab.model.neighbors import Relation, widest
+
+Status = Literal["holds", "refuted", "outside", "undefined", "undecided"]
+
+Slack = tuple[Fraction, Fraction, Fraction]
+"""For a <= b: (b - a) / (|a| + |b|), then b - a, then -|a| - |b|. The least is the tightest.
+
+It steers the search and picks the tightest case. No verdict rests on it, so a real counts at its lower end.
+"""
+
+_LOOSE: Slack = (Fraction(2), Fraction(0), Fraction(0))
+
+
+class Judgement(NamedTuple):
+    status: Status
+    slack: Slack = _LOOSE
+    """Of the claim where it holds; outside the premises, how far the case is from meeting the first that fails."""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Question:
+    claim: Expression
+    given: tuple[Expression, ...]
+    limits: Limits
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """What is cached is no part of it, or of a checkpoint's key."""
+        return Question, (self.claim, self.given, self.limits)
+
+    @staticmethod
+    def read(claim: str, given: Iterable[str], parameters: Collection[str], limits: Limits) -> Question:
+        first, *others = (parse(text, parameters, limits).as_claim() for text in (claim, *given))
+        return Question(first, tuple(others), limits)
+
+    @property
+    def expressions(self) -> tuple[Expression, ...]:
+        return (self.claim, *self.given)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(name for expression in self.expressions for name in expression.names())
+
+    @cached_property
+    def needs(self) -> Needs:
+        return reduce(operator.or_, (MEASURES[name].needs for name in self.names), Needs.NOTHING)
+
+    @cached_property
+    def neighbors(self) -> Relation:
+        return widest(MEASURES[name].neighbors for name in self.names)
+
+    @cached_property
+    def uses_p(self) -> bool:
+        return Needs.P in self.needs
+
+    @cached_property
+    def uses_loss(self) -> bool:
+        return Needs.LOSS in self.needs
+
+    @cached_property
+    def cost(self) -> int:
+        """Roughly how many times longer a table takes than for the common measures."""
+        return max((MEASURES[name].slower.in_a_search for name in self.names), default=1)
+
+    @cached_property
+    def plain_measures(self) -> tuple[Query, ...] | None:
+        """All that it names, if each is quick, takes no argument and has a value on every table."""
+        if self.cost > 1 or Needs.COORDINATES in self.needs or any(MEASURES[name].argument for name in self.names):
+            return None
+        return tuple(Query(name) for name in sorted(self.names))
+
+    def judge(self, scope: Scope) -> Judgement:
+        """A false premise puts a case outside, even where another premise has no value."""
+        doubt: NoValue | None = None
+        for premise in self.given:
+            try:
+                if not evaluate(premise, scope):
+                    return Judgement("outside", _slack(premise.root, scope, negated=True))
+            except NoValue as error:
+                doubt = doubt if isinstance(doubt, Undefined) else error
+        if isinstance(doubt, Undefined):
+            return Judgement("undefined", reason=str(doubt))
+        try:
+            holds = evaluate(self.claim, scope)
+        except NoValue as error:
+            return Judgement("undecided" if isinstance(error, Undecided) else "undefined", reason=str(error))
+        if doubt:
+            return Judgement("undecided", reason=str(doubt))
+        return Judgement("holds", _slack(self.claim.root, scope)) if holds else Judgement("refuted")
+
+
+def _slack(node: Node, scope: Scope, negated: bool = False) -> Slack:
+    kind = node.kind
+    if kind == "not":
+        return _slack(node.children[0], scope, not negated)
+    if kind in ("and", "or"):
+        slacks = [_slack(child, scope, negated) for child in node.children]
+        return min(slacks) if (kind == "and") != negated else max(slacks)
+    a, b = (_near(child, scope) for child in node.children)
+    if a is None or b is None:
+        return _LOOSE
+    room = b - a if kind[0] == "<" else a - b if kind[0] == ">" else abs(a - b) if kind == "!=" else -abs(a - b)
+    room, size = -room if negated else room, abs(a) + abs(b)
+    # 0 <= 0 is met by every learner that ignores its sample, and says nothing of how good a bound is.
+    return room / size if size else Fraction(1), room, -size
+
+
+def _near(node: Node, scope: Scope) -> Fraction | None:
+    try:
+        value = evaluate(Expression("", node), scope)
+        if isinstance(value, float | Distribution):
+            return None
+        return value.lo if isinstance(value, Real | Bounds) else Fraction(value)
+    except NoValue:
+        return None

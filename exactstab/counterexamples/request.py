@@ -1,0 +1,176 @@
+"""`search`: the smallest case that breaks a claim, or the scope in which there is none."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from exactstab.counterexamples.outcomes import SearchResult
+from exactstab.counterexamples.phases import SearchRun
+from exactstab.counterexamples.questions import Question
+from exactstab.counterexamples.scopes import Build, OpenScope, TargetScope
+from exactstab.counterexamples.variations import ALONE
+from exactstab.errors import InputError, TooLarge
+from exactstab.files import PathLike
+from exactstab.inputs.loader import Family, Target
+from exactstab.inputs.tables import TableProblem
+from exactstab.limits import DEFAULT_LIMITS, Limits
+from exactstab.messages import brief
+from exactstab.model.problem import Weights
+from exactstab.parallel.execution import Execution
+from exactstab.progress import Progress, silent
+
+_GRID_CASES = 8_000
+_GUIDED_CASES = 10_000
+_GUIDED_A_SECOND = 2_000
+_MOST_SIZES = 100_000
+_MOST_DENOMINATOR = 1_000
+_MOST_POINTS = 20
+
+
+def search(
+    claim: str,
+    target: Target | None = None,
+    *,
+    n: int | Iterable[int] | None = None,
+    given: str | Iterable[str] = (),
+    vary: str | Mapping[str, Iterable[Any] | None] | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    distribution: Weights | None = None,
+    m: int | Iterable[int] | None = None,
+    denominator: int | None = None,
+    grid: int | None = None,
+    seed: int | None = None,
+    budget: float | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress = silent,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    checkpoint: PathLike | None = None,
+) -> SearchResult:
+    """Look for the smallest counterexample to a claim: by n, then domain size, then denominators.
+
+    With a `target`, the cases are that problem at each `n` (1 to 6 by default). `vary="p"` adds every distribution
+    with a denominator up to `denominator`, and `vary={"name": [1, 2], "p": None}` varies parameters as well.
+
+    Without one, the cases are the catalog and tables of learners and losses, at each `n` (1 and 2 by default) on `m`
+    points (2 and 3): every grid of at most `grid` cases, then walks from `seed` that follow the claim's slack.
+
+    `given` are premises. `budget` is the most seconds to spend, and sets the number of guided cases.
+
+    >>> found = search("E(abs(G)) <= beta * loss_range")
+    >>> print(found.verdict, found.counterexample.n, found.counterexample.values["E(abs(G))"])
+    refuted 1 1/2
+    """
+    execution = Execution(jobs, scheduler, checkpoint)
+    request = Request(claim, given, n, vary, m, denominator, grid, seed, budget, limits, execution)
+    if target is None:
+        _refuse({"--set": parameters, "--p": distribution}, "needs a TARGET, the problem that it changes")
+        return request.over_problems(progress)
+    family = Family(target)
+    weights = list(distribution) if isinstance(distribution, Iterator) else distribution
+    fixed = dict(parameters or {})
+    name = os.fspath(target) if isinstance(target, str | os.PathLike) else "the problem"
+    return request.on_target(name, family, fixed, lambda n, more: family.build(n, {**fixed, **more}, weights), progress)
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `search` that the command line shares, not yet checked."""
+
+    claim: str
+    given: str | Iterable[str]
+    n: int | Iterable[int] | None
+    vary: str | Mapping[str, Iterable[Any] | None] | None
+    m: int | Iterable[int] | None
+    denominator: int | None
+    grid: int | None
+    seed: int | None
+    budget: float | None
+    limits: Limits
+    execution: Execution
+
+    def over_problems(self, progress: Progress) -> SearchResult:
+        _refuse({"--vary": self.vary or None}, "needs a TARGET. Without one, the distribution varies already")
+        question, run = self._question(()), SearchRun(self.budget, progress)
+        tries = _GUIDED_CASES if self.budget is None else int(self.budget * _GUIDED_A_SECOND)
+        scope = OpenScope(
+            _numbers("n", (1, 2) if self.n is None else self.n, 1, 100),
+            _numbers("m", (2, 3) if self.m is None else self.m, 2, _MOST_POINTS),
+            _number("denominator", self.denominator, 3, 1, 12),
+            _number("grid", self.grid, _GRID_CASES // question.cost, 0, 10**12),
+            max(1, tries // question.cost),
+            _number("seed", self.seed, 0, 0, 2**64),
+        )
+        return run.finish(question, scope, self.execution, ALONE)
+
+    def on_target(
+        self, name: str, family: Family, fixed: Mapping[str, Any], build: Build, progress: Progress
+    ) -> SearchResult:
+        _refuse({"--m": self.m, "--grid": self.grid, "--seed": self.seed}, "is for a search with no TARGET")
+        run, (vary_p, values) = SearchRun(self.budget, progress), _read_vary(self.vary, fixed)
+        if not vary_p:
+            _refuse({"--denominator": self.denominator}, "goes with --vary p")
+        table = family.definition
+        usual = sorted(filter(None, table.sizes)) if isinstance(table, TableProblem) else range(1, 7)
+        # Many cases are shared among the workers; with one for each n, its datasets are.
+        outer, inner = (self.execution, ALONE) if vary_p or values else (ALONE, self.execution)
+        scope = TargetScope(
+            name,
+            build,
+            _numbers("n", usual if self.n is None else self.n, 1, None),
+            values,
+            _number("denominator", self.denominator, 6, 1, _MOST_DENOMINATOR) if vary_p else None,
+            self.budget is not None,
+            inner,
+        )
+        return run.finish(self._question(list(scope.first().parameters)), scope, outer, inner)
+
+    def _question(self, parameters: Sequence[str]) -> Question:
+        many = isinstance(self.given, Iterable) and not isinstance(self.given, str)
+        return Question.read(self.claim, self.given if many else [self.given], parameters, self.limits)  # type: ignore[list-item]
+
+
+def _refuse(options: Mapping[str, object], why: str) -> None:
+    for flag, value in options.items():
+        if value is not None:
+            raise InputError(f"{flag} {why}. Leave it out.")
+
+
+def _number(name: str, value: Any, default: int, low: int, high: int | None) -> int:
+    if value is None:
+        return default
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < low or (high is not None and value > high):
+        wanted = f"{low} or more" if high is None else f"from {low} to {high:,}"
+        raise InputError(f"{name} is {brief(value)}. Give a whole number, {wanted}.")
+    return int(value)
+
+
+def _numbers(name: str, given: Any, low: int, high: int | None) -> list[int]:
+    many = isinstance(given, Iterable) and not isinstance(given, str)
+    values = list(islice(given, _MOST_SIZES + 1)) if many else [given]
+    if len(values) > _MOST_SIZES:
+        raise TooLarge(f"{name} has more than {_MOST_SIZES:,} values. List those that you need.")
+    if not values or any(value is None for value in values):
+        raise InputError(f"{name} is {brief(values)}. Give one or more whole numbers, such as range(1, 7).")
+    return sorted({_number(name, value, low, low, high) for value in values})
+
+
+def _read_vary(vary: Any, fixed: Mapping[str, Any]) -> tuple[bool, dict[str, list[Any]]]:
+    """Whether the distribution varies, and the values of each parameter that does."""
+    asked = {vary: None} if isinstance(vary, str) else {} if vary is None else vary
+    if not isinstance(asked, Mapping):
+        raise InputError(f'vary is {brief(vary)}. Give "p", or a mapping such as {{"k": [1, 2], "p": None}}.')
+    values = {}
+    for name, given in asked.items():
+        if name == "p" and given is None:
+            continue
+        if name in fixed:
+            raise InputError(f"{name} is both set and varied. Choose one.")
+        values[name] = list(islice(given, _MOST_SIZES + 1)) if isinstance(given, Iterable) else []
+        if isinstance(given, str) or not 0 < len(values[name]) <= _MOST_SIZES:
+            raise InputError(f"Give from 1 to {_MOST_SIZES:,} values for {name}, as in --vary {name}=1,2,3.")
+    return "p" in asked and asked["p"] is None, values

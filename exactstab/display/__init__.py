@@ -1,0 +1,1 @@
+"""Values, points and hypotheses as people read them."""

@@ -1,0 +1,125 @@
+"""The one printer of values and points. A `Style` says how much room there is."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from fractions import Fraction
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from exactstab.exact.rationals import rational_text
+from exactstab.exact.reals import Number, Real, enclose, formula
+from exactstab.exact.values import Bounds, Distribution, Value
+from exactstab.messages import brief, shorten
+
+LONGEST_SAMPLE = 16
+
+
+class Style(NamedTuple):
+    longest: int
+    """The characters of a number, past which it is shortened."""
+    cut: str = ""
+    """What follows a point or a hypothesis that was shortened."""
+    about: str = "~"
+    """What comes before a decimal that was rounded."""
+
+    @property
+    def whole(self) -> bool:
+        return self.longest == sys.maxsize
+
+    def room(self, usual: int) -> int:
+        """How many characters or items may be shown."""
+        return sys.maxsize if self.whole else usual
+
+
+COLUMN = Style(60)
+PROSE = Style(400, cut=" (shortened)")
+"""For messages and notebooks."""
+WHOLE = Style(sys.maxsize)
+
+
+def rounded(value: Number | Bounds, digits: int = 6) -> tuple[str, int | None, bool]:
+    """A decimal for reading only: its digits, its power of ten if it needs one, and whether it is exact."""
+    lo, hi = (value.lo, value.hi) if isinstance(value, Bounds) else enclose(value)
+    if lo <= 0 <= hi:
+        return "0", None, lo == hi
+    middle = (lo + hi) / 2 if lo != hi else lo
+    while digits > 1 and (hi - lo) * 10**digits > abs(middle):  # No more digits than the enclosure pins down.
+        digits -= 1
+    power = digits + 4 - (middle.numerator.bit_length() - middle.denominator.bit_length()) * 30103 // 100000
+    top, bottom = middle.numerator * 10 ** max(power, 0), middle.denominator * 10 ** max(-power, 0)
+    whole, left = divmod(abs(top), bottom)
+    context = Context(prec=digits, Emin=MIN_EMIN, Emax=MAX_EMAX)
+    long = Decimal(f"{'-' if top < 0 else ''}{whole}{int(left > 0)}e{-power - 1}")
+    short = context.normalize(long)
+    exact, exponent = lo == hi and short == long, short.adjusted()
+    if -5 <= exponent < max(digits, 6):
+        return f"{short:f}", None, exact
+    return f"{context.scaleb(short, -exponent):f}", exponent, exact
+
+
+def decimal_text(value: Value, style: Style = COLUMN) -> str:
+    """A decimal, marked unless it is exact. Nothing for what is not a finite number."""
+    if isinstance(value, bool | float | Distribution):
+        return ""
+    digits, power, exact = rounded(value)
+    return f"{'' if exact else style.about}{digits}{'' if power is None else f'e{power:+}'}"
+
+
+def exact_text(value: Value, style: Style = COLUMN) -> str:
+    """The exact value. A long rational is shortened and marked; a long formula gives way to its enclosure."""
+    if isinstance(value, bool | float):
+        return str(value).lower()
+    if isinstance(value, Distribution):
+        return f"a law on {len(value.atoms):,} value{'s' * (len(value.atoms) > 1)}"
+    if isinstance(value, Real) and len(text := formula(value)) <= style.longest:
+        return text
+    if isinstance(value, Bounds) and style.whole:
+        return f"in [{rational_text(value.lo)}, {rational_text(value.hi)}]"
+    if isinstance(value, Real | Bounds):
+        return interval_text(value.lo, value.hi, 20 if isinstance(value, Real) else 12)
+    parts = rational_text(value).split("/")
+    if sum(map(len, parts)) <= style.longest:
+        return "/".join(parts)
+    sizes = "/".join(str(len(part.lstrip("-"))) for part in parts)
+    ends = (part if len(part) < 16 else f"{part[:6]}...{part[-6:]}" for part in parts)
+    return f"{'/'.join(ends)} (shortened: {sizes} digits)"
+
+
+def interval_text(lo: Fraction, hi: Fraction, places: int) -> str:
+    """Rounded outwards, so it still encloses the value."""
+    ends = (lo * 10**places // 1, -(-hi * 10**places // 1))
+    return "in [" + ", ".join(shorten(f"{Decimal(f'{rational_text(end)}e-{places}'):f}", 40) for end in ends) + "]"
+
+
+def item_text(item: Any, style: Style = COLUMN) -> str:
+    """A point, a hypothesis or a parameter as the user would write it, with 1/2 for a Fraction."""
+    if isinstance(item, Bounds | Distribution):
+        return exact_text(item, style)
+    width, most = max(160, style.longest), style.room(200)
+    if isinstance(item, Fraction):
+        text, width = rational_text(item), style.longest
+    elif type(item) in (tuple, list):
+        inner = ", ".join(item_text(part, style) for part in item[:most]) + ", ..." * (len(item) > most)
+        text = f"[{inner}]" if isinstance(item, list) else f"({inner}{',' * (len(item) == 1)})"
+    else:
+        text = brief(item, sys.maxsize)
+    short = text if len(text) <= width else shorten(text, width) + style.cut
+    return " ".join(short.split()) if hasattr(item, "ndim") else short
+
+
+def sample_text(sample: Sequence[Any], style: Style = COLUMN) -> str:
+    """A long dataset is written as runs: (0 x 30, 1 x 20)."""
+    if len(sample) <= LONGEST_SAMPLE:
+        return f"({', '.join(item_text(point, style) for point in sample)}{',' * (len(sample) == 1)})"
+    runs = [(point, sum(1 for _ in run)) for point, run in groupby(sample)]
+    shown = runs[: style.room(2 * LONGEST_SAMPLE)]
+    texts = [item_text(point, style) + (f" x {length}" if length > 1 else "") for point, length in shown]
+    return f"({', '.join(texts)}{', ... shortened' * (len(runs) > len(texts))})"
+
+
+def named_text(items: Mapping[str, Any]) -> str:
+    """Such as "k = 2, flip = 1/4"."""
+    return ", ".join(f"{name} = {item_text(item, PROSE)}" for name, item in items.items())

@@ -1,0 +1,54 @@
+"""What a table of every dataset costs, known before it is built."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from exactstab.engine.enumerated.space import Space
+from exactstab.engine.form import Needs
+from exactstab.errors import TooLarge
+from exactstab.limits import Limits, what_fits
+from exactstab.messages import count_text
+
+_EVIDENCE_BYTES = 20
+
+
+def admit_runs(space: Space, limits: Limits, advice: str) -> None:
+    def fits(n: int) -> bool:
+        other = type(space)(space.m, n)
+        return other.log10_count < 18 and other.count * other.cost_each <= limits.datasets
+
+    if not fits(space.n):
+        digits, each = space.log10_count, space.cost_each
+        size = count_text(space.count) if digits < 1000 else f"about 1e{digits:.0f}"
+        raise TooLarge(
+            f"At n = {space.n:,} there are {size} datasets on {space.m:,} points"
+            f"{f', and one so wide counts as {each}' if each > 1 else ''}. {limits.how_to_raise('datasets')} "
+            f"{what_fits(fits, space.n)} {advice}".rstrip()
+        )
+
+
+def admit_tables(space: Space, weights: Sequence[int], name: str, needs: Needs, limits: Limits) -> None:
+    def megabytes(n: int) -> float:
+        """A witness and the rank tables; for an expectation, exact probabilities too. Ids can go to disk."""
+        count, bits = type(space)(space.m, n).count, min(n, 10**18) * math.log2(sum(weights))
+        exact = min(count, (n + 1) ** 2) * space.m * bits / 8 if Needs.MASSES in needs else 0
+        return (8 * min(n, 10**18) * (space.m + 8) + exact) / 10**6
+
+    if megabytes(space.n) > limits.table_mb:
+        raise TooLarge(
+            f"At n = {space.n:,}, {name} needs about {megabytes(space.n):,.0f} MB of tables. "
+            f"{limits.how_to_raise('table_mb')} {what_fits(lambda n: megabytes(n) <= limits.table_mb, space.n)}"
+        )
+
+
+def admit_certificate(space: Space, limits: Limits) -> None:
+    def fits(n: int) -> bool:
+        return _EVIDENCE_BYTES * type(space)(space.m, n).count <= limits.table_bytes
+
+    if not fits(space.n):
+        raise TooLarge(
+            f"A certificate lists all {count_text(space.count)} datasets, at about {_EVIDENCE_BYTES} bytes of "
+            f"memory each. {limits.how_to_raise('table_mb')} {what_fits(fits, space.n)}"
+        )

@@ -1,0 +1,135 @@
+"""Datasets as count vectors, for learners that cannot see the order.
+
+Ranks run from (n, 0, ..., 0) down in lexicographic order. With t_j the count of the points from j on, the rank is the
+sum over j >= 1 of C(t_j + m - j - 1, m - j). It does not depend on n.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate, islice
+from typing import Any
+
+import numpy as np
+
+from exactstab.engine.arrays import BLOCK, Array, objects, spans
+from exactstab.engine.enumerated.space import Slab, Space
+from exactstab.engine.weighted import Rows, weighed
+from exactstab.model.datasets import Dataset
+
+
+class CountsSpace(Space):
+    @property
+    def count(self) -> int:
+        return math.comb(self.n + self.m - 1, self.m - 1)
+
+    @property
+    def log10_count(self) -> float:
+        low, high = sorted((self.n, self.m - 1))
+        return sum(math.log10(high + i) - math.log10(i) for i in range(1, low + 1))
+
+    @property
+    def cost_each(self) -> int:
+        return 1 + self.m // 32
+
+    @property
+    def indices(self) -> range:
+        return range(1)
+
+    @cached_property
+    def _terms(self) -> Array:
+        """`_terms[j, t]` is what a count of t from point j on adds to the rank. Row m is for `slabs`."""
+        terms = np.ones((self.m + 1, self.n + 2), np.int64)
+        terms[self.m, 0] = 0
+        for j in reversed(range(1, self.m)):
+            terms[j] = np.cumsum(terms[j + 1])
+        return terms
+
+    def _tails(self, ranks: Array) -> Array:
+        """t_0 = n, t_1, ..., t_m = 0: a row each."""
+        tails, left = np.zeros((self.m + 1, len(ranks)), np.int64), ranks.astype(np.int64)
+        tails[0] = self.n
+        for j in range(1, self.m):
+            tails[j] = np.searchsorted(self._terms[j, : self.n + 1], left, side="right") - 1
+            left = left - self._terms[j, tails[j]]
+        return tails
+
+    def vectors(self, ranks: Array) -> Array:
+        return -np.diff(self._tails(ranks), axis=0).T
+
+    def ranks(self, vectors: Array) -> Array:
+        tails = np.cumsum(vectors[:, ::-1], axis=1)[:, ::-1]
+        ranks: Array = self._terms[np.arange(1, self.m), tails[:, 1:]].sum(axis=1)
+        return ranks
+
+    def dataset(self, rank: int) -> Dataset:
+        return tuple(np.repeat(np.arange(self.m), self.vectors(np.array([rank]))[0]).tolist())
+
+    def rank(self, dataset: Dataset) -> int:
+        return int(self.ranks(np.bincount(np.array(dataset, np.int64), minlength=self.m)[None])[0])
+
+    def views(self, domain: Sequence[Hashable], start: int, stop: int) -> Iterator[Any]:
+        """Few left halves and few right halves of count vectors occur, and copying two dicts is quick."""
+        points, half, new, fill = objects(domain), self.m // 2, dict.__new__, dict.update
+        for first, last in spans(stop - start, BLOCK // (4 * self.m)):
+            tails = self._tails(np.arange(start + first, start + last))
+            vectors, terms = -np.diff(tails, axis=0).T, self._terms[np.arange(1, self.m)[:, None], tails[1:-1]]
+            # The terms for t_1 to t_half fix the left half, and those from t_half on fix the right.
+            lefts = _as_dicts(points[:half], vectors[:, :half], terms[:half].sum(axis=0))
+            rights = _as_dicts(points[half:], vectors[:, half:], terms[max(0, half - 1) :].sum(axis=0))
+            for left, right in zip(lefts, rights, strict=True):
+                counts: Any = new(Counter)  # Several times faster than Counter's own constructor.
+                fill(counts, left)
+                fill(counts, right)
+                yield counts
+
+    def slabs(self, ids: Array, index: int) -> Iterator[Slab]:
+        """Putting in z raises t_1 to t_z by one, and each of those adds a known step to the rank."""
+        fewer = CountsSpace(self.m, self.n - 1)
+        for start, stop in spans(fewer.count, BLOCK // self.m):
+            ranks = np.arange(start, stop)
+            steps = self._terms[np.arange(1, self.m + 1)[:, None], fewer._tails(ranks)[:-1] + 1]
+            steps[0] = ranks
+            yield Slab(start, ids[np.cumsum(steps, axis=0)])
+
+    def _block(self) -> int:
+        return BLOCK // (self.m * (1 + self.n // 256))
+
+    def rows(self, ids: Array) -> Iterator[Rows]:
+        for start, stop in spans(self.count, self._block()):
+            vectors = self.vectors(np.arange(start, stop))
+            yield Rows(ids[start:stop].astype(np.int64), vectors, self._orderings(vectors))
+
+    def _orderings(self, vectors: Array) -> Array:
+        """The multinomial coefficients: the product over j of C(t_j, count of j). Sorting a vector keeps its own."""
+        vectors = np.sort(vectors, axis=1)
+        _, first, shapes = np.unique(self.ranks(vectors), return_index=True, return_inverse=True)
+        ways, left = np.ones(len(first), object), np.full(len(first), self.n)
+        for column in vectors[first].T[:-1]:
+            rows = np.flatnonzero(column)
+            pairs, places = np.unique(left[rows] * (self.n + 1) + column[rows], return_inverse=True)
+            binomials = objects(_binomials(pair // (self.n + 1))[pair % (self.n + 1)] for pair in pairs.tolist())
+            ways[rows] *= binomials[places]
+            left = left - column
+        return ways[shapes]
+
+    def masses(self, weights: Sequence[int], start: int, stop: int) -> Array:
+        vectors = self.vectors(np.arange(start, stop))
+        return weighed(self._orderings(vectors), vectors, weights)
+
+
+def _as_dicts(points: Array, vectors: Array, keys: Array) -> list[dict[Any, int]]:
+    """The non-zero counts of each vector, by point. Vectors with the same key are equal, and share one dict."""
+    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+    distinct = vectors[first]
+    present = np.nonzero(distinct)
+    pairs = zip(points[present[1]].tolist(), distinct[present].tolist(), strict=True)
+    return list(objects(dict(islice(pairs, size)) for size in np.count_nonzero(distinct, axis=1).tolist())[places])
+
+
+@lru_cache(maxsize=512)
+def _binomials(n: int) -> list[int]:
+    return list(accumulate(range(n), lambda c, k: c * (n - k) // (k + 1), initial=1))

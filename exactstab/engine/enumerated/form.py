@@ -1,0 +1,170 @@
+"""The form of a learner that is run on every dataset of a space."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactstab.engine import weighted
+from exactstab.engine.arrays import BLOCK, Array
+from exactstab.engine.cliques import distinct_cliques
+from exactstab.engine.enumerated.cost import admit_certificate, admit_runs, admit_tables
+from exactstab.engine.enumerated.space import Slab, Space
+from exactstab.engine.enumerated.storage import first_rank
+from exactstab.engine.enumerated.tabulation import tabulate
+from exactstab.engine.form import Cliques, Context, Form, Needs
+from exactstab.engine.laws import LawTable
+from exactstab.engine.weighted import Rows
+from exactstab.errors import CallbackError
+from exactstab.exact.reals import Number, Real
+from exactstab.exact.values import Distribution
+from exactstab.model.applicability import fails_on_fewer
+from exactstab.model.datasets import Dataset
+from exactstab.model.neighbors import REMOVE, REPLACE, Move, Relation, removal
+from exactstab.model.problem import Problem
+from exactstab.running.evidence import list_outputs
+from exactstab.running.outputs import Outputs
+from exactstab.running.purity import check_again
+
+_CACHED_CELLS = 16 * BLOCK
+
+
+class Table(NamedTuple):
+    laws: LawTable
+    ids: Array
+    """The law id of each dataset, by rank."""
+
+
+class Enumerated(Form):
+    def __init__(self, problem: Problem, n: int, context: Context, kind: type[Space], advice: str) -> None:
+        super().__init__(problem, n, context)
+        self.space, self.fewer = kind(problem.m, n), kind(problem.m, n - 1)
+        self.weights = weighted.whole_weights(problem.distribution)
+        self.advice = advice
+        """What a refusal for size suggests."""
+        self._cliques: dict[Relation, list[Cliques]] = {}
+
+    def admit(self, name: str, needs: Needs) -> None:
+        admit_runs(self.space, self.context.limits, self.advice)
+        admit_tables(self.space, self.weights, name, needs, self.context.limits)
+
+    @cached_property
+    def table(self) -> Table:
+        self.admit("gamma", Needs.LOSS)
+        outputs = Outputs(self.problem, self.context.limits)
+        ids = tabulate(outputs, self.space, self.context)
+        return Table(LawTable(outputs), ids)
+
+    @cached_property
+    def smaller(self) -> Table:
+        """The datasets of n - 1 points. Its laws continue the numbering of `table`."""
+        outputs = self.table.laws.outputs.fork()
+        try:
+            ids = tabulate(outputs, self.fewer, self.context)
+        except CallbackError as error:
+            raise fails_on_fewer(error) from error
+        return Table(LawTable(outputs), ids)
+
+    def _table_at(self, size: int) -> Table:
+        return self.table if size == self.n else self.smaller
+
+    def tables(self, relation: Relation = REPLACE) -> Sequence[LawTable]:
+        return [self._table_at(self.n - relation.dropped).laws]
+
+    def example(self, table: int, law: int, column: int) -> tuple[Dataset, int]:
+        return self.space.dataset(first_rank(self.table.ids, law)), column
+
+    def slabs(self, index: int) -> Iterator[Slab]:
+        for slab in self.space.slabs(self.table.ids, index):
+            yield slab
+            done = index * self.fewer.count + slab.start + slab.ids.shape[1]
+            self.context.progress("Comparing neighbours", done, len(self.space.indices) * self.fewer.count)
+
+    def loss_cliques(self, relation: Relation) -> Iterator[Cliques]:
+        if relation in self._cliques:
+            yield from self._cliques[relation]
+            return
+        make = {REPLACE: self._replacements, REMOVE: self._removals}[relation]
+        kept, cells = list[Cliques](), 0
+        for block in distinct_cliques(make(i, slab) for i in self.space.indices for slab in self.slabs(i)):
+            yield block
+            cells += block.ids.size
+            kept = [*kept, block] if cells <= _CACHED_CELLS else []
+        if kept:
+            self._cliques[relation] = kept
+
+    def _inserter(self, index: int, rank: int) -> Callable[[int], Dataset]:
+        rest = self.fewer.dataset(rank)
+        return lambda z: (*rest[:index], z, *rest[index:])
+
+    def _replacements(self, index: int, slab: Slab) -> Cliques:
+        start = slab.start
+
+        def locate(column: int, a: int, b: int) -> Move:
+            put = self._inserter(index, start + column)
+            return Move(put(a), put(b), index)
+
+        return Cliques(self.table.laws, slab.ids, locate)
+
+    def _removals(self, index: int, slab: Slab) -> Cliques:
+        start, size = slab.start, slab.ids.shape[1]
+
+        def locate(column: int, a: int, b: int) -> Move:
+            z, place = divmod(column, size)
+            move = removal(self._inserter(index, start + place)(z), index)
+            return move.reversed() if a else move
+
+        without = np.tile(self.smaller.ids[start : start + size], self.problem.m)
+        return Cliques(self.smaller.laws, np.stack([slab.ids.ravel(), without]), locate)
+
+    def rows(self) -> Iterator[Rows]:
+        done, ordered = 0, self.space.count == self.problem.m**self.n
+        for block in self.space.rows(self.table.ids):
+            yield block
+            done += int(block.ways.sum()) if ordered else len(block.laws)
+            self.context.progress("Weighing datasets", done, self.space.count)
+
+    @cached_property
+    def expected_counts(self) -> Array:
+        return weighted.expected_counts(
+            weighted.likely(self.rows(), self.weights), len(self.table.laws), self.problem.m
+        )
+
+    @cached_property
+    def _risks(self) -> tuple[Number, Number]:
+        return weighted.risks(self.table.laws, self.expected_counts, self.weights)
+
+    def risks(self) -> tuple[Number, Number]:
+        return self._risks
+
+    def gap_law(self, averaged: bool) -> Distribution:
+        rows = weighted.likely(self.rows(), self.weights)
+        return weighted.gap_law(self.table.laws, rows, self.weights, self.n, averaged)
+
+    def recheck(self, sample: Dataset) -> None:
+        table, space = (self.table, self.space) if len(sample) == self.n else (self.smaller, self.fewer)
+        check_again(table.laws.outputs, sample, int(table.ids[space.rank(sample)]))
+
+    def met_float(self) -> bool:
+        built = [vars(self)[name] for name in ("table", "smaller") if name in vars(self)]
+        return self.problem.met_float or any(table.laws.outputs.floats for table in built)
+
+    def reference_cost(self) -> float:
+        laws, runs = self.table.laws, self.table.laws.outputs.runs
+        reals = any(isinstance(x, Real) for x in (*laws.total, *(x for h in laws.hypotheses for x in h.losses)))
+        reals |= not laws.hypotheses[0].losses
+        return (self.problem.m + float(laws.size.mean())) * (20 if reals else 1) + runs / self.space.count
+
+    def admit_evidence(self) -> None:
+        admit_certificate(self.space, self.context.limits)
+
+    def evidence(self, relation: Relation) -> dict[str, Any]:
+        widest = self._table_at(self.n - relation.dropped)
+        evidence = {**list_outputs(widest.laws.outputs), "table": self.table.ids.tolist()}
+        evidence["comparable"] = self.table.laws.outputs.comparable
+        if relation.dropped:
+            evidence["smaller"] = {"comparable": widest.laws.outputs.comparable, "table": widest.ids.tolist()}
+        return evidence

@@ -1,0 +1,64 @@
+"""The datasets of one size, known by their ranks. No list of them is ever built."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from exactstab.engine.arrays import Array
+from exactstab.engine.weighted import Rows
+from exactstab.model.datasets import Dataset
+
+
+class Slab(NamedTuple):
+    """Consecutive datasets of n - 1 points, from rank `start`. `ids[z]` has their law ids once z is put in."""
+
+    start: int
+    ids: Array
+
+
+class Space(ABC):
+    def __init__(self, m: int, n: int) -> None:
+        self.m, self.n = m, n
+
+    @property
+    @abstractmethod
+    def count(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def log10_count(self) -> float:
+        """Cheap even where `count` is too long to compute."""
+
+    @property
+    def cost_each(self) -> int:
+        """How many plain datasets one of these counts as."""
+        return 1
+
+    @property
+    @abstractmethod
+    def indices(self) -> range:
+        """The places in a dataset that the learner can tell apart."""
+
+    @abstractmethod
+    def dataset(self, rank: int) -> Dataset: ...
+
+    @abstractmethod
+    def rank(self, dataset: Dataset) -> int: ...
+
+    @abstractmethod
+    def views(self, domain: Sequence[Hashable], start: int, stop: int) -> Iterator[Any]:
+        """What the learner is given on the datasets of these ranks."""
+
+    @abstractmethod
+    def slabs(self, ids: Array, index: int) -> Iterator[Slab]:
+        """Every clique at this index: the m datasets that share their other n - 1 points."""
+
+    @abstractmethod
+    def rows(self, ids: Array) -> Iterator[Rows]:
+        """Rows that stand for every ordered dataset once."""
+
+    @abstractmethod
+    def masses(self, weights: Sequence[int], start: int, stop: int) -> Array:
+        """For these ranks, the product of the points' weights, times the ordered datasets that each stands for."""

@@ -1,0 +1,66 @@
+"""Room for a table of law ids: in memory, or in a file once it is a large part of the budget."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import shutil
+import tempfile
+from errno import ENOSPC
+from typing import Any
+
+import numpy as np
+
+from exactstab.engine.arrays import BLOCK, Array, spans
+from exactstab.engine.form import Context
+from exactstab.errors import TooLarge
+
+_SHARE_IN_MEMORY = 4
+"""A quarter of the budget: there may be two tables, one of them twice while it is widened, and the laws."""
+
+
+def bytes_in_memory(table: Array) -> int:
+    return 0 if isinstance(table.base, np.memmap | mmap.mmap) else table.nbytes
+
+
+def allocate(count: int, dtype: Any, context: Context) -> Array:
+    """The file has no name, so it goes when the table does, even in a crash."""
+    size = count * np.dtype(dtype).itemsize
+    if size * _SHARE_IN_MEMORY <= context.limits.table_bytes:
+        return np.empty(count, dtype)
+    checkpoint = context.execution.checkpoint
+    folder = tempfile.gettempdir() if checkpoint is None else checkpoint
+    try:
+        os.makedirs(folder, exist_ok=True)
+        if shutil.disk_usage(folder).free < size:
+            raise OSError(ENOSPC, os.strerror(ENOSPC))
+        with tempfile.TemporaryFile(dir=folder) as file:
+            # Writing to a mapped page that the disk has no room for would kill the process, so take the room now.
+            if hasattr(os, "posix_fallocate"):
+                os.posix_fallocate(file.fileno(), 0, size)
+            else:
+                for start, stop in spans(size, BLOCK):
+                    file.write(bytes(stop - start))
+                file.flush()
+            return np.asarray(np.memmap(file, dtype, "r+", shape=count))
+    except OSError as error:
+        raise TooLarge(
+            f"The table needs a file of {size // 10**6 + 1:,} MB in {folder}: {error.strerror or error}. Make room "
+            f"there, or name another folder with {'TMPDIR' if checkpoint is None else '--checkpoint'}. It stays in "
+            f"memory if it is at most 1/{_SHARE_IN_MEMORY} of the budget. {context.limits.how_to_raise('table_mb')}"
+        ) from error
+
+
+def widened(table: Array, filled: int, dtype: Any, context: Context) -> Array:
+    """The table in this dtype. Only its first `filled` entries count."""
+    if table.dtype == dtype:
+        return table
+    wider = allocate(len(table), dtype, context)
+    wider[:filled] = table[:filled]
+    return wider
+
+
+def first_rank(table: Array, law: int) -> int:
+    """Where a law first appears."""
+    hits = ((start, table[start:stop] == law) for start, stop in spans(len(table), BLOCK))
+    return next(start + int(found.argmax()) for start, found in hits if found.any())

@@ -1,0 +1,109 @@
+"""Running the learner on a range of ranks. This is the only place where the cost is the user's own code."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from exactstab.engine.arrays import Array
+from exactstab.engine.enumerated.space import Space
+from exactstab.engine.enumerated.storage import allocate, bytes_in_memory, widened
+from exactstab.engine.form import Context
+from exactstab.errors import TooLarge
+from exactstab.messages import count_text
+from exactstab.running.callbacks import FAILURES, explain
+from exactstab.running.merging import law_ids
+from exactstab.running.outputs import Outputs
+from exactstab.running.purity import check_again, check_generators, generator_state, preflight, spread
+
+_FORECAST_SAMPLE = 10_000
+
+
+def run_shard(outputs: Outputs, space: Space, start: int, stop: int) -> list[int]:
+    """The law id of each dataset in the range, numbered by `outputs`."""
+    learner, ids = outputs.problem.learner, list[int]()
+    if learner.random:
+        return [outputs.run(space.dataset(rank)) for rank in range(start, stop)]
+    intern, certain = outputs.intern, outputs.certain
+    try:
+        for answer in map(learner.function, space.views(outputs.problem.domain, start, stop)):
+            if type(answer) is int:
+                try:
+                    ids.append(certain[answer])
+                    continue
+                except KeyError:
+                    pass
+            ids.append(intern(answer))
+    except FAILURES as error:
+        raise explain(error, outputs.call_text(space.dataset(start + len(ids)))) from error
+    if len(ids) < stop - start:  # A StopIteration from the learner ends `map` as if all were done.
+        outputs.run(space.dataset(start + len(ids)))
+        raise explain(StopIteration(), outputs.call_text(space.dataset(start + len(ids))))
+    return ids
+
+
+@dataclass
+class _Watched:
+    """Runs shards, and refuses callbacks that draw from a global generator on any of them."""
+
+    space: Space
+    watching: bool = True
+
+    def __call__(self, outputs: Outputs, start: int, stop: int) -> list[int]:
+        state = generator_state() if self.watching else None
+        ids = run_shard(outputs, self.space, start, stop)
+        if self.watching and generator_state() != state:
+            self.watching = not check_generators(outputs, map(self.space.dataset, range(start, stop)))
+        return ids
+
+
+def tabulate(outputs: Outputs, space: Space, context: Context, rechecks: int | None = None) -> Array:
+    """The law id of every dataset, in the narrowest dtype that holds it.
+
+    With `rechecks`, the learner is known from another size: it is not tried first, and so many datasets are run again.
+    """
+    rechecks = rechecks or preflight(outputs, space.count, space.dataset)
+    table, run, forecast = allocate(space.count, np.uint8, context), _Watched(space), False
+    name, here = f"{outputs.problem.learner.form}-m{space.m}-n{space.n}", partial(run, outputs)
+    shards = law_ids(
+        outputs, run, space.dataset, space.count, context.execution, name=name, rechecks=rechecks, here=here
+    )
+    with closing(shards):
+        for start, ids in shards:
+            table, stop = widened(table, start, np.min_scalar_type(len(outputs.laws)), context), start + len(ids)
+            table[start:stop] = ids
+            _check_memory(outputs.bytes + bytes_in_memory(table), len(outputs.laws), context)
+            if (
+                not forecast
+                and len(outputs.laws) > 2000
+                and outputs.bytes * space.count > context.limits.table_bytes * stop
+            ):
+                forecast = True
+                _forecast(outputs, space, context)
+            context.progress("Running the learner", stop, space.count)
+    for rank in reversed(spread(space.count, rechecks)):
+        check_again(outputs, space.dataset(rank), int(table[rank]))
+    return table
+
+
+def _forecast(outputs: Outputs, space: Space, context: Context) -> None:
+    """Refuse early a table that will not fit. The repeats in a random sample bound the distinct laws (Chao's rule)."""
+    trial = Outputs(outputs.problem, outputs.limits)
+    size = _FORECAST_SAMPLE if not outputs.runs else min(_FORECAST_SAMPLE, 2 * len(outputs.laws))
+    seen = np.bincount([trial.run(space.dataset(rank)) for rank in spread(space.count, size)])
+    once, twice = int((seen == 1).sum()), int((seen == 2).sum())
+    laws = min(space.count, len(seen) + once * (once - 1) // (2 * (twice + 1)))
+    _check_memory(laws * trial.bytes // len(seen), laws, context)
+
+
+def _check_memory(size: int, laws: int, context: Context) -> None:
+    limits = context.limits
+    if size > limits.table_bytes:
+        raise TooLarge(
+            f"The table would take {size // 10**6 + 1:,} MB or more, for about {count_text(laws)} distinct outputs. "
+            f"{limits.how_to_raise('table_mb')} About {laws * limits.table_bytes // size:,} such outputs fit. "
+            "Lower n, or round the hypotheses to a grid so that more of them are equal."
+        )

@@ -1,0 +1,1 @@
+"""Numbers: rationals, certified reals, counting, and the values that measures take."""

@@ -1,0 +1,114 @@
+"""Rationals: which values count as one, and how they are read and written at any length."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq, fmpz
+
+from exactstab.errors import BadValue, InputError, TooLarge
+from exactstab.limits import DEFAULT_LIMITS, Limits
+from exactstab.messages import brief
+
+Rational = int | Fraction
+
+DECIMAL = r"(?:[0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)(?:[eE][+-]?[0-9]+)?"
+_TEXT = re.compile(rf"\s*([+-]?)\s*({DECIMAL})\s*(?:/\s*({DECIMAL})\s*)?")
+
+
+def is_float(value: object) -> bool:
+    """Whether this is a binary float, Python's or NumPy's."""
+    return isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational)
+
+
+def is_numpy_bool(value: object) -> bool:
+    return type(value).__module__ == "numpy" and type(value).__name__ in ("bool", "bool_")
+
+
+def as_rational(value: Any, role: str, *, binary: bool = False) -> Rational:
+    """The exact value of a user's number, on Python's own integers, so that nothing can wrap.
+
+    A float passes when it is exactly the decimal that it prints as, or when `binary` is set.
+    """
+    if type(value) is int:
+        return value
+    if type(value) is Fraction and type(value.numerator) is type(value.denominator) is int:
+        return value
+    if isinstance(value, numbers.Integral | fmpz) or is_numpy_bool(value):
+        return int(value)
+    if isinstance(value, numbers.Rational | fmpq):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, Decimal) and value.is_finite():
+        return parse_rational(str(value))
+    if is_float(value) and math.isfinite(value):
+        exact = Fraction(*value.as_integer_ratio())
+        if binary or exact == parse_rational(str(value)):
+            return exact
+        fix = "Write Fraction(k, n) in place of k / n, and Fraction('0.1') in place of 0.1."
+        if role == "a loss":
+            fix += ' To take such losses at their binary value, pass Problem(floats="binary").'
+        raise BadValue(f"the float {value} as {role}", fix)
+    raise BadValue(f"{brief(value)} as {role}", "Give a finite number: an int, a Fraction or a Decimal.")
+
+
+def parse_rational(text: str, limits: Limits = DEFAULT_LIMITS) -> Fraction:
+    """Read `1/3`, `0.1` or `1e-3` exactly.
+
+    >>> parse_rational("-2.5e-1")
+    Fraction(-1, 4)
+    """
+    match = _TEXT.fullmatch(text)
+    if not match:
+        raise InputError(f"{brief(text)} is not a number. Write one such as 3, 1/3, 0.1 or 1e-3.")
+    sign, top, bottom = match.groups()
+    divisor = _parse_decimal(bottom or "1", limits)
+    if divisor == 0:
+        raise InputError(f"{brief(text)} divides by zero. Give a denominator other than 0.")
+    value = _parse_decimal(top, limits) / divisor
+    return from_fmpq(-value if sign == "-" else value)
+
+
+def _parse_decimal(text: str, limits: Limits) -> fmpq:
+    mantissa, _, exponent = text.replace("_", "").lower().partition("e")
+    whole, _, decimals = mantissa.partition(".")
+    power = fmpz(exponent.lstrip("+") or "0")
+    if abs(power) > limits.digits:
+        raise TooLarge(f"The number {brief(text)} has too many digits. {limits.how_to_raise('digits')}")
+    return fmpz(whole + decimals) * fmpq(10) ** (int(power) - len(decimals))
+
+
+def rational_text(value: Rational) -> str:
+    """`3/8` or `1`. FLINT writes the digits, so Python's limit on their number does not apply."""
+    top = str(fmpz(value.numerator))
+    return top if value.denominator == 1 else f"{top}/{fmpz(value.denominator)}"
+
+
+def to_fmpq(value: Rational) -> fmpq:
+    return fmpq(value.numerator, value.denominator)
+
+
+class _Reduced:
+    """A rational in lowest terms. `Fraction` copies one without its quadratic gcd."""
+
+    def __init__(self, value: fmpq) -> None:
+        self.numerator, self.denominator = int(value.p), int(value.q)
+
+
+numbers.Rational.register(_Reduced)
+
+
+def from_fmpq(value: fmpq) -> Fraction:
+    reduced: Any = _Reduced(value)
+    return Fraction(reduced)
+
+
+def balanced_sum(terms: list[fmpq]) -> Fraction:
+    """Add in pairs, then pairs of pairs, so that only the last few additions meet the huge denominator."""
+    while len(terms) > 1:
+        terms = [a + b for a, b in zip(terms[::2], terms[1::2], strict=False)] + terms[len(terms) & ~1 :]
+    return from_fmpq(terms[0]) if terms else Fraction(0)

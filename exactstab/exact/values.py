@@ -1,0 +1,112 @@
+"""What a measure or an expression can come to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeAlias, TypeVar
+
+from exactstab.errors import Undecided
+from exactstab.exact.reals import Number, Real, agree, total
+from exactstab.exact.reals.real import contenders, maximum_of
+
+T = TypeVar("T")
+
+INF = math.inf
+"""The one float among results."""
+
+Extended: TypeAlias = Number | float
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """A number known only to lie in [lo, hi], as `worst_gap` may be."""
+
+    lo: Fraction
+    hi: Fraction
+
+    def __float__(self) -> float:
+        return float(self.lo)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """The law of a numeric random variable: (value, probability) pairs, in rising order of value."""
+
+    atoms: tuple[tuple[Number, Number], ...]
+
+    @staticmethod
+    def of(pairs: Iterable[tuple[Number, Number]]) -> Distribution:
+        """Merge equal values. No probability may be zero."""
+        parts: dict[Number, list[Number]] = {}
+        for value, probability in pairs:
+            parts.setdefault(Fraction(value) if isinstance(value, int) else value, []).append(probability)
+        merged: list[tuple[Number, list[Number]]] = []
+        for value in _ascending(parts):
+            if merged and isinstance(value - merged[-1][0], Real) and _proven_equal(value, merged[-1][0]):
+                merged[-1][1].extend(parts[value])
+            else:
+                merged.append((value, parts[value]))
+        return Distribution(tuple((value, total(masses)) for value, masses in merged))
+
+
+def _ascending(values: Iterable[Number]) -> list[Number]:
+    # Reals go by their enclosures, which never fails. Whoever needs a proven order compares again.
+    return sorted(values, key=lambda x: x.lo if isinstance(x, Real) else x)
+
+
+def _proven_equal(a: Number, b: Number) -> bool:
+    try:
+        return agree(a, b) and a == b
+    except Undecided:
+        return False
+
+
+Value: TypeAlias = bool | Extended | Bounds | Distribution
+
+
+def best_of(candidates: Iterable[tuple[Extended, T]], ceiling: Extended = INF) -> tuple[Extended, T | None]:
+    """The largest value and what came with its first attainment. Reading stops at a value that cannot be beaten."""
+    unbeatable: list[tuple[Extended, T]] = []
+
+    def finite() -> Iterator[tuple[Number, T]]:
+        for value, source in candidates:
+            if not isinstance(value, Real) and not isinstance(ceiling, Real) and value >= ceiling:
+                unbeatable.append((value, source))
+                return
+            if not isinstance(value, float):
+                yield value, source
+
+    tied = contenders(finite())
+    if unbeatable:
+        return unbeatable[0]
+    return (maximum_of([value for value, _ in tied]), tied[0][1]) if tied else (-INF, None)
+
+
+def largest(values: Iterable[Extended]) -> Extended:
+    """`maximum`, where a value may be infinite."""
+    return best_of((value, None) for value in values)[0]
+
+
+def exceeds(a: Number, b: Number, *, ties: bool = False) -> bool:
+    """a > b, for choosing an event. Where the two are equal, or too close to tell, the answer is `ties`."""
+    return ties if agree(a, b) else a > b
+
+
+def same_value(a: Value, b: Value) -> bool:
+    """Whether two computations of one measure match. Rationals must be equal; enclosures must meet."""
+    if isinstance(a, Distribution) and isinstance(b, Distribution):
+        return len(a.atoms) == len(b.atoms) and all(
+            agree(x, y) and agree(p, q) for (x, p), (y, q) in zip(a.atoms, b.atoms, strict=True)
+        )
+    if isinstance(a, Distribution) or isinstance(b, Distribution):
+        return False
+    if isinstance(a, Bounds):
+        return a.lo <= b.hi and b.lo <= a.hi if isinstance(b, Bounds) else a.lo <= b <= a.hi
+    if isinstance(b, Bounds):
+        return same_value(b, a)
+    if isinstance(a, bool | float) or isinstance(b, bool | float):
+        return type(a) is type(b) and a == b
+    return agree(a, b)

@@ -1,1 +1,0 @@
-"""Searching over learners: counterexamples, and the worst learner under a constraint."""

@@ -1,0 +1,157 @@
+"""The value of a parsed expression, given the measures of one problem at one size."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from exactstab.errors import BadValue, InputError, NoValue, Undecided, Undefined
+from exactstab.exact.reals import Number, as_number, total
+from exactstab.exact.values import INF, Bounds, Distribution, Value
+from exactstab.expressions.arithmetic import Operand, apply, compare
+from exactstab.expressions.names import Query, Vocabulary
+from exactstab.expressions.syntax import STATISTICS, Expression, Node, read_expression
+from exactstab.limits import DEFAULT_LIMITS, Limits
+from exactstab.messages import brief
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What the names of an expression stand for."""
+
+    lookup: Callable[[Query], Value]
+    """It refuses an argument that is out of range, as `Vocabulary.checked` does."""
+    parameters: Mapping[str, object] = field(default_factory=dict)
+    limits: Limits = DEFAULT_LIMITS
+
+
+def evaluate(expression: Expression, scope: Scope) -> Value:
+    """A number, a truth value, or a law where G or Gbar stands outside any E, Var, P or quantile."""
+    evaluation, root = _Evaluation(scope), expression.root
+    value = evaluation.law(root) if root.variable else evaluation.value(root)
+    return Fraction(value) if type(value) is int else value
+
+
+def measures_in(expression: Expression, scope: Scope) -> list[Query]:
+    """The measures that the expression names, with their arguments worked out. Those without a value are left out."""
+    evaluation, found = _Evaluation(scope), []
+    for node in expression.root.walk():
+        if node.kind == "measure":
+            try:
+                found.append(evaluation.measure(node))
+            except NoValue:
+                continue
+    return list(dict.fromkeys(found))
+
+
+def constant(text: str, limits: Limits = DEFAULT_LIMITS) -> Number:
+    """The value of an expression that names no measure, such as `1/3` or `log(2)`."""
+
+    nothing: dict[Query, Value] = {}
+    try:
+        value = evaluate(
+            read_expression(Vocabulary({}, ()), text, (), limits), Scope(nothing.__getitem__, limits=limits)
+        )
+    except NoValue as error:
+        raise InputError(f"{brief(text)} is not a number. {error}") from None
+    if isinstance(value, bool | float | Bounds | Distribution):
+        raise InputError(f"{brief(text)} is not a finite number.")
+    return value
+
+
+class _Evaluation:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.constants: dict[Node, Operand] = {}
+
+    def value(self, node: Node, drawn: Number = 0) -> Operand:
+        """The node's value where its random variable, if it has one, takes the value `drawn`."""
+        if node.variable:
+            return self._compute(node, drawn)
+        if node not in self.constants:
+            self.constants[node] = self._compute(node, drawn)
+        return self.constants[node]
+
+    def _compute(self, node: Node, drawn: Number) -> Operand:
+        kind = node.kind
+        if kind in ("number", "variable", "inf"):
+            return drawn if kind == "variable" else node.number if kind == "number" else INF
+        if kind == "parameter":
+            try:
+                return as_number(self.scope.parameters[node.name], "a number in an expression")
+            except BadValue as error:
+                raise error.given_by(f"The parameter {node.name}") from None
+        if kind == "measure":
+            value = self.scope.lookup(self.measure(node))
+            assert not isinstance(value, Distribution)
+            return value
+        if kind in STATISTICS:
+            return self._statistic(node)
+        if kind in ("and", "or"):
+            return self._connective(node, drawn)
+        operands = [self.value(child, drawn) for child in node.children]
+        if kind == "not":
+            return not operands[0]
+        operands = [int(x) if isinstance(x, bool) else x for x in operands]
+        return compare(kind, *operands) if node.is_condition else apply(kind, operands, self.scope.limits)
+
+    def measure(self, node: Node) -> Query:
+        return Query(node.name, *(self._finite(child) for child in node.children))
+
+    def _finite(self, node: Node, drawn: Number = 0) -> Number:
+        value = self.value(node, drawn)
+        if isinstance(value, float):
+            raise Undefined("The expression is infinite where it needs a finite number.")
+        if isinstance(value, Bounds):
+            raise Undecided("The expression needs an exact number where only an enclosure is known.")
+        return int(value) if isinstance(value, bool) else value
+
+    def _connective(self, node: Node, drawn: Number) -> bool:
+        """Left to right, as in Python. An undecided part does no harm if a later one settles the answer."""
+        decisive, doubt = node.kind == "or", None
+        for child in node.children:
+            try:
+                if self.value(child, drawn) is decisive:
+                    return decisive
+            except Undecided as error:
+                doubt = error
+            except Undefined as error:
+                raise doubt or error from None
+        if doubt:
+            raise doubt
+        return not decisive
+
+    def law(self, node: Node) -> Distribution:
+        if not node.variable:
+            return Distribution(((self._finite(node), Fraction(1)),))
+        source = self._source(node.variable)
+        if node.kind == "variable":
+            return source
+        return Distribution.of((self._finite(node, x), p) for x, p in source.atoms)
+
+    def _source(self, variable: str) -> Distribution:
+        source = self.scope.lookup(Query(variable))
+        assert isinstance(source, Distribution)
+        return source
+
+    def _statistic(self, node: Node) -> Number:
+        inner = node.children[0]
+        if node.kind == "P" and inner.variable:  # Only the event's own probabilities are added up.
+            return total(p for x, p in self._source(inner.variable).atoms if self.value(inner, x))
+        atoms = self.law(inner).atoms
+        if node.kind == "quantile":
+            return _quantile(atoms, self._finite(node.children[1]))
+        mean = total(x * p for x, p in atoms)
+        return total(x * x * p for x, p in atoms) - mean * mean if node.kind == "Var" else mean
+
+
+def _quantile(atoms: tuple[tuple[Number, Number], ...], level: Number) -> Number:
+    if not 0 < level <= 1:
+        raise InputError(f"The level of a quantile must be above 0 and at most 1, not {brief(level)}.")
+    ordered = sorted(atoms, key=lambda atom: atom[0])
+    low, high = 0, len(ordered) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if total(p for _, p in ordered[: middle + 1]) >= level else (middle + 1, high)
+    return ordered[low][0]

@@ -1,0 +1,187 @@
+"""Any small problem as a file of tables, which `analyze` replays with none of the original code."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from exactstab.errors import CallbackError, InputError, TooLarge
+from exactstab.exact.reals import Real, formula, ratio
+from exactstab.files import PathLike, check_writable, write_text
+from exactstab.inputs.table_writer import table_paths, write_tables
+from exactstab.model.continuous import Continuous
+from exactstab.model.datasets import count_datasets, every_dataset
+from exactstab.model.problem import Problem
+from exactstab.running.outputs import Outputs
+
+MOST_ENTRIES = 2_000_000
+"""Points of datasets, probabilities and losses in one file."""
+
+
+def check_destination(path: PathLike, keep: Sequence[PathLike | None] = ()) -> None:
+    """Refuse before the work a path that `write_problem` cannot write, or `analyze` could not read."""
+    if Path(path).suffix.lower() not in (".py", ".csv"):
+        raise InputError(f"Cannot write a problem to {path}. Give a name that ends in .py, or in .csv for tables.")
+    for destination in table_paths(path) if Path(path).suffix.lower() == ".csv" else [path]:
+        check_writable(destination, keep)
+
+
+def write_problem(problem: Problem, n: int, path: PathLike, *, comment: str) -> list[Path]:
+    """Write the problem at size n, and at n - 1 if the learner answers there. Gives the files that were written.
+
+    A path that ends in .csv gets the learner's table, with the loss and the distribution in files beside it.
+    """
+    check_destination(path)
+    if Path(path).suffix.lower() == ".csv":
+        return write_tables(problem, n, path)
+    write_text(path, problem_source(problem, n, comment=comment))
+    return [Path(path)]
+
+
+def problem_source(problem: Problem, n: int, *, comment: str) -> str:
+    """The text of the problem file."""
+    outputs, rows = _tabulate(problem, n)
+    points = _names(problem.domain, "z")
+    shown = [h.shown for h in outputs.hypotheses]
+    hypotheses = _names(shown, "h") if outputs.comparable else [f"H[{k}]" for k in range(len(shown))]
+    counts = problem.learner.order_invariant
+    sizes = " or ".join(map(str, sorted({len(sample) for sample in rows}, reverse=True)))
+    parameters = {name: text for name, x in problem.parameters.items() if (text := _literal(x)) is not None}
+    lines = [
+        # Python reads an encoding from a comment in the first two lines, so no text of the user's goes there.
+        f'"""A problem given by its tables. Replay it with: exactstab analyze FILE --n {n}"""',
+        "",
+        *(f"# {_printable(line)}".rstrip() for line in comment.splitlines()),
+        "from fractions import Fraction as F",
+        "",
+        "import exactstab as es",
+        "",
+        f"DOMAIN = [{', '.join(points)}]",
+        f"P = [{', '.join(map(_number, problem.distribution))}]",
+        *([] if outputs.comparable else [f"H = [object() for _ in range({len(shown)})]  # They have no value."]),
+        "",
+        f"# The output on each dataset{', whose order does not matter' if counts else ''}.",
+        "LEARNER = {",
+        *(f"    {_tuple([points[z] for z in s])}: {_law(outputs, law, hypotheses)}," for s, law in rows.items()),
+        "}",
+        "",
+        "# The loss of each hypothesis at each point of DOMAIN.",
+        "LOSS = {",
+        *(
+            f"    {name}: [{', '.join(_number(h.loss(z)) for z in range(problem.m))}],"
+            for name, h in zip(hypotheses, outputs.hypotheses, strict=True)
+            if h.losses
+        ),
+        "}",
+        "",
+        "",
+        *(
+            ["@es.on_counts", "def learn(counts):", "    sample = tuple(counts.elements())"]
+            if counts
+            else ["def learn(sample):"]
+        ),
+        "    if sample not in LEARNER:",
+        f'        raise ValueError("This table has the datasets of size {sizes}. Give --n {n}.")',
+        "    return LEARNER[sample]",
+        "",
+        "",
+        "def loss(h, z):",
+        "    return LOSS[h][DOMAIN.index(z)]",
+        "",
+        "",
+        "problem = es.Problem(domain=DOMAIN, distribution=P, learner=learn, loss=loss)",
+    ]
+    if parameters:
+        listed = ", ".join(f"{name!r}: {text}" for name, text in parameters.items())
+        lines += [f"problem.parameters = {{{listed}}}  # What the tables were made with; claims may name them."]
+    return "\n".join(lines) + "\n"
+
+
+def _tabulate(problem: Problem, n: int) -> tuple[Outputs, dict[tuple[int, ...], int]]:
+    m, ordered = problem.m, not problem.learner.order_invariant
+
+    def admit(entries: int) -> None:
+        if entries > MOST_ENTRIES:
+            raise TooLarge(
+                f"At n = {n:,} the problem's tables have more than {MOST_ENTRIES:,} entries, too many for a problem "
+                "file. Run `exactstab analyze` on the original problem instead."
+            )
+
+    admit(n * m)
+    admit(entries := n * count_datasets(m, n, ordered=ordered))
+    outputs, rows = Outputs(problem), {}
+    for sample in every_dataset(m, n, ordered=ordered):
+        rows[sample] = outputs.run(sample)
+        entries += len(outputs.laws[rows[sample]].hypotheses)
+        admit(entries + m * len(outputs.hypotheses))
+    both = outputs.fork()
+    try:
+        return both, rows | {sample: both.run(sample) for sample in every_dataset(m, n - 1, ordered=ordered)}
+    except CallbackError:
+        return outputs, rows
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _tuple(parts: Sequence[str]) -> str:
+    return f"({', '.join(parts)}{',' * (len(parts) == 1)})"
+
+
+def _integer(x: int) -> str:
+    return str(x) if x.bit_length() < 2000 else hex(x)  # Python limits the digits of a decimal literal.
+
+
+def _number(x: int | Fraction | Real) -> str:
+    if isinstance(x, Real):
+        text = re.sub(r"\b(sqrt|log|exp|Phi)\(", r"es.\1(", formula(x))
+        return re.sub(r"(\d+)/(\d+)", r"F(\1, \2)", text)
+    return _integer(x.numerator) if x.denominator == 1 else f"F({_integer(x.numerator)}, {_integer(x.denominator)})"
+
+
+def _literal(item: Any) -> str | None:
+    """Code for a hashable value with the same content, or None. No `repr` of the user's own is ever written."""
+    if item is None or type(item) in (bool, str, bytes) or (type(item) is float and math.isfinite(item)):
+        return repr(item)
+    if type(item) in (int, Fraction, Real):
+        return _number(item)
+    if type(item).__module__ == "numpy" and hasattr(item, "tolist") and type(plain := item.tolist()) is not type(item):
+        return _literal(plain)
+    if isinstance(item, tuple | list):
+        parts = [text for part in item if (text := _literal(part)) is not None]
+        return _tuple(parts) if len(parts) == len(item) else None
+    return None
+
+
+def _names(items: Sequence[Any], letter: str) -> list[str]:
+    """The items themselves where code can keep them apart, else names such as "h0"."""
+    texts = [text for item in items if (text := _literal(item)) is not None]
+    if len(set(map(_plain, items))) == len(texts) == len(items):
+        return texts
+    return [f'"{letter}{k}"' for k in range(len(items))]
+
+
+def _plain(item: Any) -> Any:
+    """What `_literal` makes of a value: [1] and (1,) differ as hypotheses, and would not in the file."""
+    if _literal(item) is None:
+        return object()
+    if type(item).__module__ == "numpy":
+        return _plain(item.tolist())
+    return tuple(map(_plain, item)) if isinstance(item, tuple | list) else item
+
+
+def _law(outputs: Outputs, number: int, names: Sequence[str]) -> str:
+    hypotheses, weights = outputs.laws[number]
+    if isinstance(first := outputs.hypotheses[hypotheses[0]].shown, Continuous):
+        return f"es.{type(first).__name__}({_number(first.mean)}, {_number(first.scale)})"
+    if len(hypotheses) == 1:
+        return names[hypotheses[0]]
+    real = any(isinstance(weight, Real) for weight in weights)
+    mass = 1 if real else sum(weights)
+    pairs = ", ".join(f"{names[h]}: {_number(ratio(w, mass))}" for h, w in zip(hypotheses, weights, strict=True))
+    return f"es.Law{'.weighted' * real}({{{pairs}}})"

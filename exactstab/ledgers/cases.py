@@ -1,0 +1,157 @@
+"""One case of a claim: its problem, and the evidence that a check gives on it."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property, partial
+from typing import Any
+
+from exactstab.analysis.analysis import Analysis, analyze, evaluator_of
+from exactstab.errors import ExactstabError, Fault, InputError, NoValue, Undecided
+from exactstab.exact.rationals import is_numpy_bool
+from exactstab.exact.values import Value
+from exactstab.expressions import Expression, Query, Scope, evaluate
+from exactstab.expressions.syntax import Node
+from exactstab.inputs.loader import Family, Target, check_size
+from exactstab.ledgers.claims import Claim, Test
+from exactstab.ledgers.comparisons import RELATIONS, Comparison, Observation, decide
+from exactstab.ledgers.scopes import Call
+from exactstab.limits import Limits
+from exactstab.measures.registry import parse
+from exactstab.messages import brief
+from exactstab.model.problem import Problem
+from exactstab.model.witnesses import Witness
+
+
+@dataclass
+class Checking:
+    """What the cases of one run share."""
+
+    limits: Limits
+    wide: bool
+    cross_check: bool
+    _families: dict[Any, Family] = field(default_factory=dict)
+    _parsed: dict[tuple[str, tuple[str, ...]], Expression] = field(default_factory=dict)
+
+    def family(self, target: Target) -> Family:
+        if isinstance(target, Problem) or callable(target):
+            return Family(target)
+        if target not in self._families:
+            self._families[target] = Family(target)
+        return self._families[target]
+
+    def expression(self, text: str, names: Iterable[str]) -> Expression:
+        key = text, tuple(names)
+        if key not in self._parsed:
+            self._parsed[key] = parse(*key, self.limits)
+        return self._parsed[key]
+
+
+class Trial:
+    """The axes `problem`, `n` and `distribution` choose the analysis. Any other sets the parameter of its name."""
+
+    def __init__(self, claim: Claim, values: Mapping[str, Any], run: Checking) -> None:
+        self.values, self.run = values, run
+        target = values.get("problem", claim.problem)
+        self.family = None if target is None else run.family(target)
+        self.defaults = self.family.defaults if self.family else {}
+        built = self.family and self.family.definition
+        fixed = built.parameters if isinstance(built, Problem) else {}
+        if stuck := [name for name in values if name in fixed]:
+            raise InputError(
+                f"The problem is built already, with {stuck[0]} = {brief(fixed[stuck[0]])}, so the axis {stuck[0]} "
+                "cannot set it. Give `problem` the catalog name or the function that builds it."
+            )
+        self.names = {**fixed, **self.defaults, **values}
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        assert self.family is not None
+        n = check_size(self.values["n"])
+        parameters = {name: value for name, value in self.values.items() if name in self.defaults}
+        problem = self.family.build(n, parameters, self.values.get("distribution"))
+        return analyze(problem, n, cross_check=self.run.cross_check, limits=self.run.limits)
+
+    @property
+    def met_float(self) -> bool:
+        return "analysis" in vars(self) and self.analysis.met_float
+
+    def expression(self, text: str) -> Expression:
+        return self.run.expression(text, self.names)
+
+    def uses(self, test: Test) -> set[str]:
+        """The axes that can change what this test finds."""
+        if isinstance(test, Call):
+            names, analyzed = set(test.names), "analysis" in test.names
+        else:
+            expression = self.expression(test)
+            names = {node.name for node in expression.root.walk()}
+            analyzed = bool(set(expression.names()) - {"n"})
+        return names | ({"problem", "n", "distribution", *self.defaults} if analyzed else set())
+
+    def value(self, expression: Expression, witnesses: dict[str, Witness]) -> Value:
+        """The value of an expression. The witnesses of its measures are added to `witnesses`."""
+
+        def lookup(measure: Query) -> Value:
+            if measure.name == "n" and "n" in self.values:
+                return Fraction(check_size(self.values["n"]) if self.values["n"] != 0 else 0)
+            if self.family is None:
+                raise InputError(f"{measure} needs a problem and a size. Give the claim `problem=`, and n in `over`.")
+            found = evaluator_of(self.analysis).find(measure)
+            if found.witness is not None:
+                witnesses[str(measure)] = found.witness
+            return found.value
+
+        try:
+            return evaluate(expression, Scope(lookup, self.names, self.run.limits))
+        except (ExactstabError, MemoryError):
+            raise
+        except Exception as error:  # The user's callbacks are guarded below this, so the ledger is not to blame.
+            raise Fault(f"A fault in exactstab, on {expression.text}:\n{traceback.format_exc()}") from error
+
+    def evidence(self, test: Test) -> Iterator[Observation | NoValue]:
+        """Each comparison that the test makes. One that is undecided does not hide a later one that fails."""
+        try:
+            if isinstance(test, str):
+                steps: Iterable[Any] = _conjuncts(self.expression(test).as_claim().root)
+                judge: Any = partial(self._of_node, test)
+            else:
+                answer = test(lambda name: self.analysis if name == "analysis" else self.values[name])
+                steps, judge = answer if isinstance(answer, list | Iterator) else [answer], _of_answer
+            for step in steps:
+                try:
+                    found = judge(step)
+                except Undecided as error:
+                    yield error
+                    continue
+                yield found
+                if not found.holds:
+                    return
+        except NoValue as error:
+            yield error
+
+    def _of_node(self, text: str, node: Node) -> Observation:
+        witnesses: dict[str, Witness] = {}
+        if node.kind not in RELATIONS:
+            return Observation(holds=bool(self.value(Expression(text, node), witnesses)), witnesses=witnesses)
+        value, bound = (self.value(Expression(text, side), witnesses) for side in node.children)
+        relation: Any = node.kind
+        return decide(Comparison(value, relation, bound), witnesses)
+
+
+def _conjuncts(node: Node) -> list[Node]:
+    return [part for child in node.children for part in _conjuncts(child)] if node.kind == "and" else [node]
+
+
+def _of_answer(answer: Any) -> Observation:
+    if isinstance(answer, Comparison):
+        return decide(answer, {})
+    if isinstance(answer, bool) or is_numpy_bool(answer):
+        return Observation(holds=bool(answer))
+    raise InputError(
+        f"The function gave {brief(answer)}. Return es.Comparison(value, '<=', bound), True or False, "
+        "or a list of them; or yield each."
+    )

@@ -1,0 +1,123 @@
+"""A claim as it is declared, and what checking it finds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from exactstab.analysis.verdicts import Verdict
+from exactstab.display.html import notebook_table
+from exactstab.display.text import PROSE, item_text, named_text
+from exactstab.exact.values import Value
+from exactstab.inputs.loader import Target
+from exactstab.ledgers.comparisons import Observation
+from exactstab.ledgers.scopes import Axes, Call
+
+Test = str | Call
+"""An expression, or a function of the case."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    id: str
+    source: str
+    statement: str
+    expected: Verdict
+    problem: Target | None
+    over: Axes
+    wide: Axes
+    check: Test | None = None
+    given: Test | None = None
+    show: Mapping[str, str] = field(default_factory=dict)
+    """For a claim that cannot be checked: the expressions to tabulate, by their labels."""
+    reason: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseCounts:
+    """Cases by their outcome. The last four add up to `inside`."""
+
+    inside: int
+    outside: int
+    """Those that fail the premises. They have no part in the verdict."""
+    holds: int
+    refuted: int
+    undefined: int
+    undecided: int
+
+
+@dataclass(frozen=True)
+class Shown:
+    """The values at one case of a claim that cannot be checked. None stands for one that has no value."""
+
+    case: Mapping[str, Any]
+    values: Mapping[str, Value | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimResult:
+    """The verdict on one claim of a ledger, with its scope and its evidence."""
+
+    ledger: str
+    id: str
+    source: str
+    statement: str
+    verdict: Verdict
+    expected: Verdict
+    check: str | None
+    premises: str | None
+    """Each as an expression, or the first line of its function's docstring."""
+    problem: str | None
+    scope: Mapping[str, tuple[Any, ...]]
+    """The values that each axis takes in the cases inside the premises."""
+    full_grid: bool
+    """Whether every combination of those values is such a case."""
+    counts: CaseCounts
+    evidence: Observation | None
+    """The tightest case of a claim that holds. Otherwise the first case that has the claim's verdict."""
+    equality: bool | None
+    """Whether a value equals its bound in any case. None if no numbers were compared, or if that is undecided."""
+    reason: str | None
+    table: tuple[Shown, ...]
+    floats: bool
+
+    @property
+    def as_expected(self) -> bool:
+        return self.verdict == self.expected
+
+    def _row(self) -> tuple[str, ...]:
+        verdict = f"{self.verdict}{'' if self.as_expected else f' (EXPECTED {self.expected})'}"
+        found, evidence = [self.reason or ""], self.evidence
+        if evidence is not None and evidence.bound is not None:
+            case = named_text(evidence.case)
+            sides = f"{item_text(evidence.value, PROSE)} {evidence.relation} {item_text(evidence.bound, PROSE)}"
+            found.insert(0, f"{sides}{'' if evidence.holds else ' is false'}{f' at {case}' if case else ''}.")
+        return self.id, verdict, f"{self.source}: {self.statement}", f"{self.counts.inside:,}", " ".join(found).strip()
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """What `check` found. `result["id"]` is the row of one claim."""
+
+    titles: Mapping[str, str]
+    """The title of each ledger, by its name."""
+    claims: tuple[ClaimResult, ...] = field(repr=False)
+    wide: bool
+
+    @property
+    def exit_code(self) -> int:
+        """1 if a decided verdict is not the expected one, else 3 if one is undecided, else 0."""
+        surprises = {claim.verdict for claim in self.claims if not claim.as_expected}
+        return 1 if surprises - {Verdict.UNDECIDED} else 3 if surprises else 0
+
+    def __getitem__(self, id: str) -> ClaimResult:
+        found = [claim for claim in self.claims if id in (claim.id, f"{claim.ledger}/{claim.id}")]
+        if len(found) != 1:
+            raise KeyError(f"{len(found)} claims have the id {id!r}. Give an id, or ledger/id.")
+        return found[0]
+
+    def _repr_html_(self) -> str:
+        header = "claim", "verdict", "statement", "cases", "tightest or first failing case"
+        note = '"holds" means on the cases that were checked alone. Each claim has them in `scope`.'
+        return notebook_table("; ".join(self.titles.values()), header, [claim._row() for claim in self.claims], [note])

@@ -1,0 +1,65 @@
+"""How much work a run may take before it is refused."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+
+from exactstab.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """Each field has a flag of the same name: `datasets` is `--max-datasets`.
+
+    >>> Limits(datasets=10**9).datasets
+    1000000000
+    """
+
+    datasets: int = 500_000_000
+    """Runs of the learner: the datasets, times the random branches of each."""
+    table_mb: int = 4_000
+    """Megabytes of tables: ids, laws, losses and exact probabilities."""
+    branches: int = 1_000_000
+    """Leaves of the tree of `rng` choices on one dataset. Its depth is limited to the square root."""
+    edges: int = 2_000_000
+    """Edges of a networkx graph."""
+    digits: int = 2_000_000
+    """Digits of a number that an expression makes. Its characters are limited to the same."""
+    steps: int = 20_000_000
+    """Exact steps of `cmi`, `worst_gap` and `worst`, whose cost the number of datasets does not tell."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if type(value) is not int or value < 1:
+                raise InputError(f"The limit {field.name} is {value!r}. Give a whole number, 1 or more.")
+
+    @property
+    def table_bytes(self) -> int:
+        return self.table_mb * 10**6
+
+    def how_to_raise(self, name: str) -> str:
+        """The sentence that ends a refusal."""
+        flag = "--max-" + name.replace("_", "-")
+        return f"The limit is {getattr(self, name):,}; raise it with {flag}, or Limits({name}=...) in Python."
+
+
+DEFAULT_LIMITS = Limits()
+
+
+def largest_fitting(fits: Callable[[int], bool], below: int) -> int:
+    """The largest n < below for which the monotone `fits` holds, or 0."""
+    low, high = 0, 1
+    while high < below and fits(high):
+        low, high = high, 2 * high
+    high = min(high, below)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if fits(middle) else (low, middle)
+    return low
+
+
+def what_fits(fits: Callable[[int], bool], below: int) -> str:
+    n = largest_fitting(fits, below)
+    return f"Sizes up to n = {n:,} fit." if n else "No size fits."

@@ -1,0 +1,121 @@
+"""The record of a measure: all that the rest of the package knows of it."""
+
+from __future__ import annotations
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from fractions import Fraction
+from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar, overload
+
+from exactstab.engine.form import Form, Needs
+from exactstab.exact.reals import Number, Real, as_number
+from exactstab.expressions import Argument, Query
+from exactstab.model.applicability import require_defined
+from exactstab.model.neighbors import REPLACE, Relation
+from exactstab.model.witnesses import Finding
+
+T_co = TypeVar("T_co", covariant=True)
+Exact: TypeAlias = Fraction | Real
+"""A rational, or a certified real."""
+
+
+class WitnessKind(Enum):
+    """The fields of a measure's witness. A remove-one witness also has `larger`."""
+
+    NONE = ()
+    INDEX = ("index",)
+    PAIR = ("sample", "neighbor", "index")
+    PAIR_AND_POINT = (*PAIR, "point")
+    PAIR_AND_EVENT = (*PAIR, "event")
+    LOSS = ("sample", "event", "point")
+    DISTRIBUTION = ("distribution",)
+
+
+class Slower(NamedTuple):
+    """How many times longer than `gamma` a measure takes by its definition. It decides what counts as cheap."""
+
+    on_the_graph: int = 1
+    in_a_search: int = 1
+
+
+USUAL = Slower()
+
+
+class Job(NamedTuple):
+    """What a measure's fast function is given."""
+
+    form: Form
+    neighbors: Relation
+    argument: Number | None
+    find: Callable[[Query], Finding]
+    """Gives another measure, for those that are defined by one."""
+
+
+class Measured(ABC):
+    """The base of a group of records. On an instance, each record reads as the value of its measure."""
+
+    @abstractmethod
+    def _value(self, query: Query) -> Any: ...
+
+
+@dataclass(eq=False)
+class Measure(Generic[T_co]):
+    """It is declared as an attribute of a `Measured` class, which gives it its name."""
+
+    convention: str
+    """The definition that its results state."""
+    compute: Callable[[Job], Finding]
+    needs: Needs
+    witness: WitnessKind = WitnessKind.NONE
+    neighbors: Relation = REPLACE
+    argument: Argument | None = None
+    closed_form: bool = False
+    """Whether it exists for continuous outputs."""
+    slower: Slower = USUAL
+    own_limit: Callable[[Form], None] | None = None
+    """Raises `TooLarge` for a cost that the form cannot know."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name, self.__doc__ = name, self.convention
+
+    @overload
+    def __get__(self, holder: None, owner: type) -> Self: ...
+
+    @overload
+    def __get__(self, holder: Measured, owner: type) -> T_co: ...
+
+    def __get__(self, holder: Measured | None, owner: type) -> Any:
+        if holder is None:
+            return self
+        if self.argument is None:
+            return holder._value(Query(self.name))
+        name = self.argument.name
+        signature = inspect.Signature([inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD)])
+
+        def at(*given: Any, **named: Any) -> Any:
+            (x,) = signature.bind(*given, **named).args
+            return holder._value(Query(self.name, as_number(x, f"the {name} of {self.name}")))
+
+        vars(at)["__signature__"], at.__name__, at.__doc__ = signature, self.name, self.convention
+        return at
+
+    @property
+    def runs_learner(self) -> bool:
+        return bool(self.needs & (Needs.LOSS | Needs.EQUALITY))
+
+    def admit(self, form: Form) -> None:
+        """Refuse at once if it is past a limit."""
+        if self.runs_learner:
+            form.admit(self.name, self.needs)
+        if self.own_limit is not None:
+            self.own_limit(form)
+
+    def require(self, form: Form) -> None:
+        """Raise `Undefined` if it has no meaning for the learner's outputs."""
+        tables = form.tables(self.neighbors) if self.runs_learner else ()
+        blind = Needs.EQUALITY in self.needs and not all(table.outputs.comparable for table in tables)
+        hypotheses = (h.shown for table in tables for h in table.hypotheses)
+        require_defined(self.name, hypotheses, closed_form=self.closed_form, blind=blind)

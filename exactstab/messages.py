@@ -1,0 +1,60 @@
+"""The pieces that messages are made of. Whatever a user gave stays short, and stays text."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import re
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+_UNPRINTABLE = re.compile("[^\t\n\x20-\x7e\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+def count_text(count: int) -> str:
+    """A size for a message: exact while it is readable, else its order of magnitude."""
+    if count < 10**18:
+        return f"{count:,}"
+    magnitude = math.log10(count)
+    return f"about {10 ** (magnitude % 1):.1f}e{int(magnitude)}"
+
+
+def brief(value: Any, width: int = 200) -> str:
+    """A repr for a message: short, and never failing on a long integer."""
+    try:
+        text = repr(value)
+    except ValueError:
+        from flint import fmpq
+
+        is_number = isinstance(value, int | Fraction)
+        text = str(fmpq(value.numerator, value.denominator)) if is_number else f"<a very long {type(value).__name__}>"
+    except Exception:  # noqa: BLE001 - a user's __repr__ may raise anything, and the message must still come out
+        text = f"<a {type(value).__name__}>"
+    return shorten(text, width)
+
+
+def shorten(text: str, width: int = 200) -> str:
+    return text if len(text) <= width else f"{text[: width - 24]} ... {text[-19:]}"
+
+
+def printable(text: str) -> str:
+    """Control characters, which XML cannot hold and a terminal would obey, become Python escapes."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def without_addresses(text: str) -> str:
+    """A repr that is the same in every run."""
+    return _ADDRESS.sub("", text)
+
+
+def did_you_mean(name: str, names: Iterable[str], otherwise: str = "", *, cutoff: float = 0.6) -> str:
+    """The sentence that offers the closest name. A mapping gives the text to show for each.
+
+    >>> did_you_mean("gama", ["beta", "gamma"])
+    'Did you mean gamma?'
+    """
+    for close in difflib.get_close_matches(name, list(names), 1, cutoff):
+        return f"Did you mean {names[close] if isinstance(names, Mapping) else close}?"
+    return otherwise

@@ -1,0 +1,145 @@
+"""Every state that an online learner can reach in n steps, and every move between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from exactstab.errors import CallbackError, InputError
+from exactstab.exact.reals import Number, formula
+from exactstab.limits import Limits
+from exactstab.messages import brief
+from exactstab.model.applicability import fails_on_fewer
+from exactstab.model.online import Chances, Online
+from exactstab.model.problem import Problem
+from exactstab.model.states import States
+from exactstab.progress import Progress
+from exactstab.running.callbacks import FAILURES, explain
+from exactstab.running.growth import Growth, admit_memory
+from exactstab.running.outputs import Outputs
+from exactstab.running.purity import check_generators, generator_state
+
+Transition = int | tuple[tuple[int, Number], ...]
+"""A place among the states of the next step: a certain one, or several with their probabilities."""
+
+Layer = tuple[tuple[Transition, ...], ...]
+"""The moves of one step: a row a state, a column a point."""
+
+_ADVICE = "Round the state to a grid, or drop from it what `finish` does not need, so that more states merge."
+_BYTES_A_STATE = 250
+_BYTES_A_MOVE = 300
+"""While its step is being walked."""
+
+
+def spread_of(target: Transition) -> tuple[tuple[int, Number], ...]:
+    return ((target, 1),) if isinstance(target, int) else target
+
+
+def encode_target(target: Transition) -> Any:
+    return target if isinstance(target, int) else [[place, formula(p)] for place, p in target]
+
+
+class Automaton:
+    """Steps that have the same moves share one layer, so a long run on few states takes little memory."""
+
+    def __init__(self, problem: Problem, n: int, limits: Limits, progress: Progress) -> None:
+        assert isinstance(problem.learner, Online)
+        self.problem, self.learner, self.limits = problem, problem.learner, limits
+        self.states = States(problem.domain)
+        first = self._call(lambda: self.learner.first(self.states), lambda: "The start")
+        self._now = self._before = sorted(first)
+        self.start = _target(first, {number: place for place, number in enumerate(self._now)})
+        self.layers: list[Layer] = []
+        self.steps: list[int] = []
+        """The layer of each step."""
+        known: dict[Layer, int] = {}
+        cost = problem.m * (20 if self.learner.random_step else 2)
+        growth = Growth("states", n, limits, cost=cost, memory=0, advice=_ADVICE)
+        fresh = Growth("new states", n, limits, cost=cost, memory=_BYTES_A_STATE + 40 * problem.m, advice=_ADVICE)
+        generators = generator_state()
+        for t in range(1, n + 1):
+            growth.add(len(self._now))
+            asked = self.states.asked
+            layer = self._layer(t)
+            answers = (self.states.asked - asked) / len(layer)
+            if answers > problem.m:  # A random step costs by its branches, and keeps their outcomes.
+                growth.cost = fresh.cost = max(cost, 5 * answers)
+                moves = sum(len(spread_of(target)) for target in layer[-1])
+                fresh.memory = _BYTES_A_STATE + 40 * problem.m + 150 * (moves - problem.m)
+            is_new = known.setdefault(layer, len(self.layers)) == len(self.layers)
+            if is_new:
+                self.layers.append(layer)
+            fresh.add(len(self._now) * is_new)
+            self.steps.append(known[layer])
+            progress("Walking the states", t, n)
+        if generator_state() != generators:  # Harmless only if some run shows the steps to seed it first.
+            runs = ((z,) * n for z in range(problem.m))
+            if not check_generators(Outputs(problem, limits), runs):
+                raise InputError(
+                    f"{self.learner.step_name} draws from the global random generator on some state. "
+                    "Add a parameter named rng and draw from that, or return an es.Law."
+                )
+
+    def _call(self, function: Callable[[], Any], call: Callable[[], str]) -> Any:
+        try:
+            return function()
+        except FAILURES as error:
+            raise explain(error, call()) from error
+
+    def _layer(self, t: int) -> Layer:
+        advance, states, limits, rows = self.learner.advance, self.states, self.limits, []
+        moves, most = len(self._now) * self.problem.m, limits.table_bytes
+        for number in self._now:
+            if (size := states.bytes + moves * _BYTES_A_MOVE) > most:
+                admit_memory(f"The states and moves of step {t:,}", size, limits, _ADVICE)
+            row, asked = [], states.asked
+            try:
+                for z in self.problem.domain:
+                    row.append(advance(states, number, z, t, limits))
+            except FAILURES as error:
+                call = f"{self.learner.step_name}({brief(states.state(number))}, {brief(z)}, {t})"
+                raise explain(error, call) from error
+            rows.append(row)
+            if states.asked - asked > len(row):
+                moves += sum(map(len, row)) - len(row)
+        self._before, self._now = self._now, sorted({number for row in rows for law in row for number in law})
+        places = {number: place for place, number in enumerate(self._now)}
+        return tuple(tuple([_target(law, places) for law in row]) for row in rows)
+
+    def _finish(self, outputs: Outputs, numbers: list[int]) -> list[int]:
+        learner, state = self.learner, self.states.state
+
+        def law(number: int) -> int:
+            if learner.random_finish:
+                return outputs.enumerate(lambda rng: learner.finish(state(number), rng=rng))
+            return outputs.intern(learner.finish(state(number)))
+
+        outputs.floats |= self.states.floats
+        laws = []
+        for k in numbers:
+            laws.append(self._call(lambda k=k: law(k), lambda k=k: f"{learner.finish_name}({brief(state(k))})"))  # type: ignore[misc]
+            admit_memory("The laws and losses of the final states", outputs.bytes, self.limits, _ADVICE)
+        return laws
+
+    @cached_property
+    def final(self) -> tuple[Outputs, list[int]]:
+        """The law id of `finish` on each state after n steps."""
+        outputs = Outputs(self.problem, self.limits)
+        return outputs, self._finish(outputs, self._now)
+
+    @cached_property
+    def smaller(self) -> tuple[Outputs, list[int]]:
+        """The same after n - 1 steps. Its laws continue the numbering of `final`."""
+        outputs = self.final[0].fork()
+        try:
+            return outputs, self._finish(outputs, self._before)
+        except CallbackError as error:
+            raise fails_on_fewer(error) from error
+
+
+def _target(law: Chances, places: dict[int, int]) -> Transition:
+    if len(law) == 1:
+        for number in law:
+            return places[number]
+    return tuple([(places[number], law[number]) for number in sorted(law)])

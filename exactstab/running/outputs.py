@@ -1,0 +1,230 @@
+"""Running a learner on a dataset, and numbering the hypotheses and the laws that come out."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, Self
+
+from exactstab.errors import BadValue, CallbackError, InputError
+from exactstab.exact.rationals import is_float
+from exactstab.exact.reals import Number, Real, agree, as_number, formula, ratio
+from exactstab.limits import DEFAULT_LIMITS, Limits
+from exactstab.messages import brief
+from exactstab.model.continuous import CUT_HINT, Continuous
+from exactstab.model.equality import PLAIN, Tag, freeze, identity_key, is_immutable, snapshot
+from exactstab.model.law import Law, parts_of, whole
+from exactstab.model.problem import Problem
+from exactstab.model.rng import branches, estimate_leaves
+from exactstab.running.callbacks import FAILURES, explain
+
+
+class Hypothesis(NamedTuple):
+    key: Hashable
+    shown: Any
+    """The hypothesis, or its key under `identify`. A continuous output counts as one hypothesis, with no losses."""
+    losses: tuple[Number, ...]
+    """The losses on the domain, times `scale`: whole numbers or reals."""
+    scale: int
+
+    def loss(self, z: int) -> Number:
+        return ratio(self.losses[z], self.scale)
+
+    @property
+    def opaque(self) -> bool:
+        """Whether it has no value, and is known by its losses alone."""
+        return type(self.key) is tuple and len(self.key) == 3 and self.key[0] is Tag.LOSSES
+
+
+class Weighting(NamedTuple):
+    """A law: rising hypothesis ids, and positive weights with no common factor."""
+
+    hypotheses: tuple[int, ...]
+    weights: tuple[Number, ...]
+
+
+class Outputs:
+    """Interns what one problem's learner gives. Ids count from 0 in order of first appearance."""
+
+    def __init__(self, problem: Problem, limits: Limits = DEFAULT_LIMITS) -> None:
+        self.problem, self.limits = problem, limits
+        self.hypotheses: list[Hypothesis] = []
+        self.laws: list[Weighting] = []
+        self.certain: dict[Any, int] = {}
+        """The law id of a plain answer, such as an int, that was met before."""
+        self.comparable = True
+        """False once a hypothesis had no value. Such ones are told apart by their losses alone."""
+        self.floats = problem.met_float
+        self.runs = 0
+        """Runs of a learner with `rng`."""
+        self.bytes = 0
+        """A rough count of the memory held."""
+        self._by_identity: dict[Hashable, int] = {}
+        self._by_key: dict[Hashable, int] = {}
+        self._law_ids: dict[Weighting, int] = {}
+
+    def fork(self) -> Self:
+        """A copy that can grow without changing this one."""
+        other = copy.copy(self)
+        vars(other).update({name: part.copy() for name, part in vars(self).items() if isinstance(part, list | dict)})
+        return other
+
+    def run(self, indices: Sequence[int]) -> int:
+        """The law id on the dataset with these places in the domain."""
+        learner, domain = self.problem.learner, self.problem.domain
+        try:
+            if learner.random:
+                return self.enumerate(lambda rng: learner.function(learner.view(domain, indices), rng=rng))
+            return self.intern(learner.function(learner.view(domain, indices)))
+        except FAILURES as error:
+            raise explain(error, self.call_text(indices)) from error
+
+    def estimate_branches(self, indices: Sequence[int]) -> int:
+        """A low estimate of the runs that a learner with `rng` takes on this dataset."""
+        learner, domain = self.problem.learner, self.problem.domain
+        try:
+            return estimate_leaves(lambda rng: learner.function(learner.view(domain, indices), rng=rng), self.limits)
+        except FAILURES as error:
+            raise explain(error, self.call_text(indices)) from error
+
+    def call_text(self, indices: Sequence[int]) -> str:
+        learner = self.problem.learner
+        return f"{learner.name}({brief(learner.view(self.problem.domain, indices))})"
+
+    def intern(self, answer: Any) -> int:
+        """The law id of a callback's answer: a hypothesis, a `Law` or a continuous output."""
+        if isinstance(answer, Law):
+            outcomes, weights, floats = parts_of(answer)
+            self.floats |= floats
+            return self.law_id(zip(map(self.hypothesis_id, outcomes), weights, strict=True))
+        if type(answer) in PLAIN:
+            if answer not in self.certain:
+                self.certain[answer] = self._law_id(Weighting((self.hypothesis_id(answer),), (1,)))
+            return self.certain[answer]
+        h = self.continuous_id(answer) if isinstance(answer, Continuous) else self.hypothesis_id(answer)
+        return self._law_id(Weighting((h,), (1,)))
+
+    def enumerate(self, callback: Callable[[Any], Any]) -> int:
+        """The law id of a callback that takes `rng`. Each answer is read before the next run can change it."""
+        tops: dict[tuple[int, Number], Number] = {}
+        for answer, top, bottom, floats in branches(callback, self.limits):
+            self.runs += 1
+            self.floats |= floats
+            if isinstance(answer, Continuous):
+                raise BadValue(
+                    "a continuous output after drawing from rng", f"A mixture has no closed form. {CUT_HINT}"
+                )
+            if isinstance(answer, Law):
+                outcomes, shares, floats = parts_of(answer)
+                self.floats |= floats
+                pairs, bottom = list(zip(outcomes, shares, strict=True)), bottom * sum(shares)
+            else:
+                pairs = [(answer, 1)]
+            for outcome, weight in pairs:
+                key = self.hypothesis_id(outcome), bottom
+                tops[key] = tops.get(key, 0) + top * weight
+        weights = whole(ratio(top, bottom) for (_, bottom), top in tops.items())
+        return self.law_id(zip((h for h, _ in tops), weights, strict=True))
+
+    def law_id(self, pairs: Iterable[tuple[int, Number]]) -> int:
+        """The id of the law with these (hypothesis id, positive weight) pairs."""
+        merged: dict[int, Any] = {}
+        for h, weight in pairs:
+            merged[h] = merged[h] + weight if h in merged else weight
+        ids = sorted(merged)
+        weights = [merged[h] for h in ids]
+        try:
+            common = math.gcd(*weights)
+        except TypeError:  # Reals among them, or fractions left where reals cancelled.
+            if len(ids) > 1 and any(isinstance(w, Real) for w in weights):
+                return self._law_id(Weighting(tuple(ids), whole(weights)))
+            return self.law_id(zip(ids, whole(weights) if len(ids) > 1 else [1], strict=True))
+        return self._law_id(Weighting(tuple(ids), tuple(weights if common == 1 else [w // common for w in weights])))
+
+    def _law_id(self, law: Weighting) -> int:
+        number = self._law_ids.setdefault(law, len(self.laws))
+        if number == len(self.laws):
+            self.laws.append(law)
+            first = law.weights[0]
+            each = 100 + first.bit_length() // 4 if isinstance(first, int) else 2000
+            self.bytes += 300 + each * (len(law.weights) + self.problem.m // 2)
+        return number
+
+    def hypothesis_id(self, h: Any) -> int:
+        """Losses are computed for each value that code could tell from the earlier ones, and must match by key."""
+        identity = h if type(h) in PLAIN and h is not None else identity_key(h)
+        if (known := self._by_identity.get(identity)) is not None:
+            return known
+        kept = snapshot(h)
+        shown = kept if self.problem.identify is None else self._identified(kept)
+        frozen = freeze(shown)
+        itself = frozen if shown is kept else freeze(kept)
+        self.floats |= frozen.floats or itself.floats
+        losses, scale = self._losses(kept, uncopied=itself.opaque)
+        self.comparable &= not frozen.opaque
+        number = self.adopt(
+            Hypothesis((Tag.LOSSES, losses, scale) if frozen.opaque else frozen.key, shown, losses, scale)
+        )
+        if identity is not None:
+            self._by_identity[identity] = number
+        return number
+
+    def adopt(self, hypothesis: Hypothesis) -> int:
+        """The id of a hypothesis whose key and losses are known."""
+        number = self._by_key.setdefault(hypothesis.key, len(self.hypotheses))
+        if number == len(self.hypotheses):
+            self.hypotheses.append(hypothesis)
+            self.bytes += 500 + 40 * len(hypothesis.losses)
+        elif (first := self.hypotheses[number])[2:] != hypothesis[2:]:
+            for z, point in enumerate(self.problem.domain):
+                if not agree(first.loss(z), hypothesis.loss(z)):
+                    raise InputError(
+                        f"Two hypotheses have the key {brief(hypothesis.shown)}, but at {brief(point)} the losses are "
+                        f"{formula(first.loss(z))} and {formula(hypothesis.loss(z))}. The loss must depend on the "
+                        "hypothesis's value and the point alone; if they do differ, let `identify` tell them apart."
+                    )
+        return number
+
+    def continuous_id(self, output: Continuous) -> int:
+        self.floats |= output.floats
+        return self.adopt(Hypothesis((Tag.TYPED, type(output), output.mean, output.scale), output, (), 1))
+
+    def _identified(self, h: Any) -> Any:
+        assert self.problem.identify is not None
+        try:
+            key = snapshot(self.problem.identify(snapshot(h)))
+            if freeze(key).opaque:
+                raise BadValue(f"{brief(key)}, which does not compare by value", "Return numbers, text or tuples.")
+        except FAILURES as error:
+            raise explain(error, f"identify({brief(h)})") from error
+        return key
+
+    def _losses(self, h: Any, *, uncopied: bool = False) -> tuple[tuple[Number, ...], int]:
+        """What compares by identity cannot be copied for each call, so its first loss is asked again at the end."""
+        loss, binary, shared = self.problem.loss, self.problem.floats == "binary", is_immutable(h)
+        row: list[Any] = []
+        domain = self.problem.domain
+        for point in (*domain, domain[0]) if uncopied else domain:
+            try:
+                value = loss(h if shared else snapshot(h), point)
+                if type(value) is not int:
+                    self.floats |= type(value) is not bool and is_float(value)
+                    value = int(value) if type(value) is bool else as_number(value, "a loss", binary=binary)
+            except FAILURES as error:
+                raise explain(error, f"loss({brief(h)}, {brief(point)})") from error
+            row.append(value)
+        if uncopied and not agree(again := row.pop(), row[0]):
+            raise CallbackError(
+                f"loss({brief(h)}, {brief(domain[0])}) answered in two ways: {formula(row[0])}, then {formula(again)}. "
+                "The loss must not change the hypothesis or keep state. For randomness, draw from the learner's rng."
+            )
+        return whole(row), math.lcm(*(value.denominator for value in row if type(value) is not Real))
+
+    def describe(self, law_id: int) -> dict[Hashable, tuple[Number, Hypothesis]]:
+        """A law in terms that do not depend on this numbering: by key, the probability and the hypothesis."""
+        law = self.laws[law_id]
+        mass = sum(law.weights)
+        return {
+            self.hypotheses[h].key: (ratio(weight, mass), self.hypotheses[h]) for h, weight in zip(*law, strict=True)
+        }

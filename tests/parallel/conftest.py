@@ -1,0 +1,69 @@
+import json
+import os
+import signal
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+import exactstab as es
+from tests.parallel.support import started, wait_until
+
+_QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+def pytest_pyfunc_call():
+    """A changed environment restarts the workers, and pytest changes this variable for each test."""
+    os.environ["PYTEST_CURRENT_TEST"] = "sharding"
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The address of a scheduler with two workers, which cannot see the tests or the problem files."""
+    distributed = pytest.importorskip("distributed")
+    folder = tmp_path_factory.mktemp("cluster")
+    file = folder / "scheduler.json"
+    with ExitStack() as stack:
+        for role in (("scheduler", "--port", 0), *[("worker", "--no-nanny", "--nthreads", 2)] * 2):
+            stack.enter_context(
+                started("-m", "dask", *role, *_LOOPBACK, "--scheduler-file", file, cwd=folder, **_QUIET)
+            )
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        with distributed.Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield address
+
+
+@pytest.fixture
+def with_neighbour(tmp_path):
+    """A problem file that takes a class and a function from the modules beside it."""
+    name = f"beside_{abs(hash(tmp_path))}"
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "__init__.py").write_text("")
+    (tmp_path / name / "rules.py").write_text(
+        "from dataclasses import dataclass\n@dataclass\nclass Fit:\n    w: int\n"
+        "def fit(s):\n    return Fit(s[0] + max(s))\n"
+    )
+    file = tmp_path / "mine.py"
+    file.write_text(
+        f"import exactstab as es\nfrom {name} import rules\n"
+        "def problem(shift=0):\n"
+        "    return es.Problem(domain=range(3), learner=lambda s: rules.fit(s), loss=lambda h, z: h.w * z + shift)\n"
+    )
+    return file
+
+
+@pytest.fixture
+def dying(tmp_path):
+    """A problem whose learner kills the first worker that reaches the middle, and the file that shows it."""
+    driver, mark = os.getpid(), tmp_path / "killed"
+
+    def learn(sample):
+        if sample == (1, 1, 0, 1, 1) and os.getpid() != driver and not mark.exists():
+            mark.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return sample[0] + max(sample)
+
+    return es.Problem(domain=range(3), learner=learn, loss=lambda h, z: h * z), mark

@@ -1,0 +1,54 @@
+"""A real Dask scheduler and workers, on loopback."""
+
+import json
+import socket
+
+import pytest
+
+import exactstab as es
+from exactstab.parallel import cluster as module
+from tests.parallel.support import PROBLEMS, certificate_text
+
+distributed = pytest.importorskip("distributed")
+
+
+def test_a_client_gives_identical_certificates(cluster):
+    with distributed.Client(cluster, set_as_default=False) as client:
+        for name in ("dataclass", "reals", "rng", "cached"):
+            assert certificate_text(PROBLEMS[name], scheduler=client) == certificate_text(PROBLEMS[name])
+        assert client.status == "running"
+
+
+def test_workers_need_no_copy_of_the_files(cluster, with_neighbour):
+    text = certificate_text(with_neighbour, scheduler=cluster)
+    assert text == certificate_text(with_neighbour)
+    assert es.verify(json.loads(text), with_neighbour, scheduler=cluster).valid
+
+
+def test_an_error_reads_as_it_does_locally(cluster):
+    problem = es.Problem(domain=range(3), learner=lambda s: 1 // (s != (1, 2, 0, 1, 1, 2, 0)), loss=max)
+    messages = set()
+    for scheduler in (None, cluster):
+        with pytest.raises(es.InputError, match="ZeroDivisionError") as caught:
+            es.analyze(problem, 7, scheduler=scheduler).measure("gamma")
+        messages.add(str(caught.value))
+    assert len(messages) == 1
+
+
+def test_killing_one_worker_changes_nothing_and_killing_the_last_is_an_error(cluster, dying, monkeypatch):
+    problem, mark = dying
+    assert certificate_text(problem, 5, scheduler=cluster) == certificate_text(problem, 5)
+    mark.unlink()
+    monkeypatch.setattr(module, "_POLL_SECONDS", 0.2)
+    monkeypatch.setattr(module, "_EMPTY_SECONDS", 2)
+    with pytest.raises(es.ExactstabError, match="no worker"):
+        certificate_text(problem, 5, scheduler=cluster)
+
+
+def test_an_unreachable_scheduler(monkeypatch):
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+    monkeypatch.setattr(module, "_CONNECT_SECONDS", 1)
+    with pytest.raises(es.ExactstabError, match=f"Cannot reach a Dask scheduler at {address}"):
+        es.analyze("count_classifier", 3, scheduler=address).measure("gamma")
