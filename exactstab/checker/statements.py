@@ -200,6 +200,7 @@ RULES = {
     "dp_ratio_loo": Rule(_diverges, REMOVE, _is_ratio),
     "delta_loo": Rule(_diverges, REMOVE, _is_excess, _R),
     "kl": Rule(_diverges, REPLACE),
+    "hellinger": Rule(_diverges, REPLACE),
     "renyi": Rule(_diverges, REPLACE, argument=Argument("alpha", lambda x: x > 0, "alpha must be positive")),
 }
 CHECKED_NAMES = Vocabulary({name: rule.argument for name, rule in RULES.items()}, ("G", "Gbar"))

@@ -15,7 +15,7 @@ import numpy as np
 from exactstab.engine.arrays import Array
 from exactstab.engine.form import Needs
 from exactstab.engine.shortcuts import as_enumerated
-from exactstab.exact.reals import Number, Real, enclose, log, magnitude, maximum, power, ratio, total
+from exactstab.exact.reals import Number, Real, enclose, exp, log, magnitude, maximum, power, ratio, sqrt, total
 from exactstab.exact.values import INF, Extended, best_of, exceeds
 from exactstab.expressions import Argument, Query
 from exactstab.measures.laws import Aligned, Batch, Divergence, argument_stability, worst_divergence
@@ -143,6 +143,24 @@ class Renyi(Divergence):
         return values - slack, values + slack
 
 
+class Hellinger(Divergence):
+    """1 less the sum of sqrt(p q)."""
+
+    symmetric, ceiling = True, 1
+
+    def exact(self, pair: Aligned) -> Extended:
+        p_total, q_total = pair.p_total, pair.q_total
+        return 1 - total(sqrt(ratio(p, p_total) * ratio(q, q_total)) for p, q in zip(pair.p, pair.q, strict=True))
+
+    def closed_form(self, shift: Shift) -> Extended:
+        return 1 - exp(ratio(shift.renyi(Fraction(1, 2)), -2))
+
+    def bounds(self, batch: Batch) -> tuple[Array, Array] | None:
+        # A product that underflows has a root under 2**-500, far inside the slack.
+        values, slack = 1 - np.add.reduceat(np.sqrt(batch.p * batch.q), batch.starts), _SLACK * batch.widest
+        return values - slack, values + slack
+
+
 def _divergence(
     convention: str,
     make: Callable[..., Divergence],
@@ -231,6 +249,13 @@ class LawMeasures(Measured):
         slower=Slower(10, 3),
     )
     """`renyi(alpha)`: the largest Renyi divergence of that order between neighbours, in nats."""
+    hellinger: Measure[Exact] = _divergence(
+        "max over replace-one neighbours of 1 - sum sqrt(A(S)(h) A(S')(h))",
+        Hellinger,
+        WitnessKind.PAIR,
+        slower=Slower(10, 3),
+    )
+    """The largest squared Hellinger distance between neighbours, from 0 to 1."""
     argument_stability: Measure[Exact] = Measure(
         "max Euclidean distance between the outputs on replace-one neighbours",
         lambda job: argument_stability(as_enumerated(job.form)),
