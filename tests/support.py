@@ -12,6 +12,7 @@ from exactstab.cli.app import app
 TESTS = Path(__file__).parent
 PROBLEMS = TESTS / "problems"
 BAD_INPUTS = TESTS / "bad_inputs"
+FAULTS = TESTS / "faults"
 DATA = TESTS / "data"
 
 
