@@ -119,7 +119,7 @@ class Evaluator:
 
     @property
     def assumptions(self) -> list[str]:
-        return [SCOPE, ASSUMPTION, *([FLOAT_WARNING] if self.met_float else [])]
+        return [SCOPE, ASSUMPTION, *self.problem.assumptions, *([FLOAT_WARNING] if self.met_float else [])]
 
     def encode(self, results: Sequence[Result]) -> dict[str, Any]:
         """Results as JSON, with what they rest on."""

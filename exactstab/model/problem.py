@@ -38,6 +38,8 @@ class Problem:
 
     domain: Sequence[Any]
     distribution: Sequence[Fraction]
+    assumptions: tuple[str, ...] = ()
+    """Rules that exactstab added to the learner. Every result states them."""
 
     def __init__(
         self,
