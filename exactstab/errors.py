@@ -2,11 +2,42 @@
 
 from __future__ import annotations
 
+import traceback
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, Self
+
+_PACKAGE = Path(__file__).parent
+
+RAISED: ContextVar[list[ExactstabError] | None] = ContextVar("raised", default=None)
+"""While callbacks are watched: the first of our errors that one of them caught, or else the latest that was made."""
+
+
+def is_ours(filename: str) -> bool:
+    """Whether code is exactstab's own. The catalog's is written as a user's is."""
+    path = Path(filename)
+    return path.is_relative_to(_PACKAGE) and "catalog" not in path.relative_to(_PACKAGE).parts
+
+
+def swallowed() -> ExactstabError | None:
+    """A refusal that a watched callback caught. A traceback runs from the frame that caught to the one that raised."""
+    for error in RAISED.get() or ():
+        files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
+        if files and not is_ours(files[0]) and is_ours(files[-1]):
+            return error
+    return None
+
 
 class ExactstabError(Exception):
     """The base of our errors. The message names the cause and the fix."""
 
     exit_code = 2
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        error = super().__new__(cls, *arguments, **options)
+        if (raised := RAISED.get()) is not None and not swallowed():
+            raised[:] = [error]
+        return error
 
 
 class InputError(ExactstabError, ValueError):

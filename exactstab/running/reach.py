@@ -1,0 +1,105 @@
+"""The objects that callbacks hold: in globals, closures, defaults and attributes. Looking runs none of their code."""
+
+from __future__ import annotations
+
+import gc
+import os
+import random
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain, islice
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from numpy.random import BitGenerator, Generator, RandomState, SeedSequence
+
+from exactstab.errors import is_ours
+
+GENERATORS = (random.Random, RandomState, BitGenerator, SeedSequence)
+"""What has a state to draw from. A NumPy `Generator` holds a `BitGenerator`."""
+
+_MOST_OBJECTS = 20_000
+_MOST_ITEMS = 1_000
+_ATOMS = frozenset({int, float, bool, str, bytes, type(None)})
+_STANDARD = (os.path.dirname(os.__file__) + os.sep, "<frozen")
+
+
+@cache
+def is_users(filename: str) -> bool:
+    """Whether code is neither ours, nor Python's, nor that of an installed package."""
+    installed = filename.startswith(_STANDARD) or "site-packages" in filename or "dist-packages" in filename
+    return not installed and not is_ours(filename)
+
+
+def is_users_module(name: str) -> bool:
+    """A notebook has no file, and a file that was run as a script may have no module."""
+    file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+    return is_users(file) if isinstance(file, str) else name not in sys.builtin_module_names
+
+
+def _names(code: CodeType) -> list[str]:
+    inner = (name for constant in code.co_consts if type(constant) is CodeType for name in _names(constant))
+    return [*code.co_names, *inner]
+
+
+class Reach:
+    """A walk, nearest objects first. It follows the names in the user's code, and stops at a library's."""
+
+    def __init__(self, roots: Iterable[Any]) -> None:
+        self.objects: list[Any] = []
+        self.names: set[str] = set()
+        """The globals and attributes that the user's code names."""
+        self.places: list[tuple[dict[str, Any], str]] = []
+        """Each global that it names, with the variables of its module."""
+        self._seen: set[int] = set()
+        self._add(roots)
+        for item in islice(self.objects, _MOST_OBJECTS):  # The list grows as it is read.
+            self._add(self._parts(item))
+
+    def _add(self, items: Iterable[Any]) -> None:
+        for item in items:
+            if type(item) not in _ATOMS and id(item) not in self._seen and len(self.objects) < _MOST_OBJECTS:
+                self._seen.add(id(item))
+                self.objects.append(item)
+
+    def _parts(self, item: Any) -> Iterable[Any]:
+        kind = type(item)
+        if kind is FunctionType:
+            held = (*(item.__closure__ or ()), *(item.__defaults__ or ()), item.__kwdefaults__, vars(item))
+            if is_users(item.__code__.co_filename):
+                names = _names(item.__code__)
+                self.names.update(names)
+                imported = [sys.modules[name] for name in names if name in sys.modules]
+                return chain(held, self._named([item.__globals__, *map(vars, imported)], names))
+            return chain(held, self._of_library(item.__module__))
+        if issubclass(kind, type):
+            if is_users_module(item.__module__):
+                return (*vars(item).values(), *item.__bases__)
+            return self._of_library(item.__module__)
+        if issubclass(kind, ModuleType):  # One that was passed around, so its names are used somewhere else.
+            return self._named([vars(item)], sorted(self.names))
+        if issubclass(kind, GENERATORS):
+            return ()
+        if kind in (list, tuple, set, frozenset, dict):
+            return islice(chain.from_iterable(item.copy().items()) if kind is dict else item, _MOST_ITEMS)
+        return gc.get_referents(item)[:_MOST_ITEMS]
+
+    def _named(self, scopes: list[dict[str, Any]], names: list[str]) -> Iterator[Any]:
+        """The variables with these names, in these modules and in those that they lead to."""
+        for scope in scopes:
+            for name in names:
+                value = scope.get(name)
+                if not issubclass(type(value), ModuleType):
+                    self.places.append((scope, name))
+                    yield value
+                elif not any(vars(value) is other for other in scopes):
+                    scopes.append(vars(value))
+
+    def _of_library(self, name: str) -> list[Any]:
+        """The generators among the globals of a library's module."""
+        module = sys.modules.get(name)
+        if type(module) is not ModuleType or id(vars(module)) in self._seen or name.startswith("exactstab."):
+            return []
+        self._seen.add(id(vars(module)))
+        return [value for value in list(vars(module).values()) if issubclass(type(value), (*GENERATORS, Generator))]

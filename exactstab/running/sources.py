@@ -1,0 +1,185 @@
+"""Watching callbacks for randomness that does not come from `rng`, and for refusals that they catch.
+
+    with watching(problem) as watch:
+        ...  # OneCall the problem's callbacks, in any way.
+        watch.settle(calls_on(problem, datasets))  # The datasets that were run. Optional, and free for most problems.
+
+Nothing here numbers or merges outputs.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from exactstab.errors import RAISED, BadValue, CallbackError, ExactstabError, InputError, TooLarge, swallowed
+from exactstab.limits import DEFAULT_LIMITS, Limits
+from exactstab.messages import brief
+from exactstab.model.continuous import Continuous
+from exactstab.model.equality import identity_key, snapshot
+from exactstab.model.law import Law, parts_of
+from exactstab.model.problem import Problem
+from exactstab.model.rng import branches
+from exactstab.running.entropy import Entropy, noting_entropy
+from exactstab.running.reach import GENERATORS, Reach
+
+PURITY_FIX = (
+    "A callback must depend on its arguments alone. For randomness, add a parameter named rng to the learner and draw "
+    "from it (rng.choice, rng.flip, ...), or return an es.Law. Keep no state between calls."
+)
+
+OneCall = tuple[str, Callable[[], object]]
+"""One call of one callback: its text, and a function that makes it."""
+
+_PYTHON_GLOBAL: Any = vars(random)["_inst"]
+_NUMPY_GLOBAL: Any = vars(np.random.mtrand)["_rand"]
+_SEEDING = frozenset({"seed", "setstate", "set_state"})
+_ATTEMPTS = 3
+"""More than the one repeat that a seeded call needs, in case another thread draws meanwhile."""
+
+
+def state_of(generator: Any) -> object:
+    """Everything that decides its next draws, with the normal that it may have in store."""
+    if isinstance(generator, random.Random):
+        return random.Random.getstate(generator)
+    if isinstance(generator, np.random.SeedSequence):
+        return generator.n_children_spawned
+    if isinstance(generator, np.random.RandomState):
+        return _comparable(generator.get_state(legacy=False))
+    return _comparable(generator.state), getattr(generator.seed_seq, "n_children_spawned", 0)
+
+
+def _comparable(state: Any) -> object:
+    if isinstance(state, dict):
+        return list(map(_comparable, state.values()))
+    return state.tobytes() if isinstance(state, np.ndarray) else state
+
+
+def _nudge(generator: Any) -> None:
+    if isinstance(generator, np.random.BitGenerator):
+        generator.random_raw()
+    elif not isinstance(generator, np.random.SeedSequence):
+        generator.random()
+
+
+class Watch:
+    """The generators that outlive a call: the two global ones, and those that the callbacks hold."""
+
+    def __init__(self, reach: Reach, entropy: Entropy) -> None:
+        self._entropy, self._seeds = entropy, not _SEEDING.isdisjoint(reach.names)
+        held = [x for x in reach.objects if issubclass(type(x), GENERATORS) and not isinstance(x, random.SystemRandom)]
+        self._uses_random = any(x is _PYTHON_GLOBAL for x in held)
+        self._states = {generator: state_of(generator) for generator in (_PYTHON_GLOBAL, _NUMPY_GLOBAL, *held)}
+
+    def settle(self, calls: Iterable[OneCall] = ()) -> None:
+        """Refuse what was seen so far. `calls` are those that were made; they are read only if a generator has moved.
+
+        A call that seeds a generator before it draws is a function of its arguments: made twice, it leaves the
+        generator in the same state twice. Where no call moves it again, as behind a cache, the code must name `seed`.
+        """
+        _refuse_swallowed()
+        if place := self._entropy.place():
+            raise InputError(
+                f"{place} takes randomness from the operating system, as os.urandom, secrets, SystemRandom and a "
+                f"generator made with no seed do. {PURITY_FIX}"
+            )
+        moved = [generator for generator, state in self._states.items() if state_of(generator) != state]
+        if not moved:
+            return
+        seeded = _seeded(moved, calls)
+        for generator in moved:
+            # The other threads of a Dask worker draw from Python's.
+            if not (generator in seeded or self._seeds or (generator is _PYTHON_GLOBAL and not self._uses_random)):
+                raise _draws("A callback", generator)
+            self._states[generator] = state_of(generator)
+
+
+def _seeded(generators: Sequence[Any], calls: Iterable[OneCall]) -> set[Any]:
+    """Those that some call seeds. A call that draws from one without seeding it is refused."""
+    seeded = set()
+    for generator in generators:
+        _nudge(generator)  # So that seeding it again shows.
+    states = list(map(state_of, generators))
+    for text, call in calls:
+        for attempt in range(_ATTEMPTS + 1):
+            with suppress(Exception):  # It has answered before, so this is for the check of its answers to judge.
+                call()
+            before, states = states, list(map(state_of, generators))
+            moving = [generator for generator, a, b in zip(generators, before, states, strict=True) if a != b]
+            if not moving:
+                break
+            if attempt == _ATTEMPTS:
+                raise _draws(text, moving[0])
+            seeded.update(moving)
+    return seeded
+
+
+def _draws(call: str, generator: Any) -> InputError:
+    source = "the global random generator"
+    if generator is not _PYTHON_GLOBAL and generator is not _NUMPY_GLOBAL:
+        source = f"a random generator that is kept between calls (a {type(generator).__name__})"
+    return InputError(f"{call} draws from {source}. {PURITY_FIX}")
+
+
+def _refuse_swallowed() -> None:
+    if (error := swallowed()) is None:
+        return
+    assert error.__traceback__ is not None
+    code = error.__traceback__.tb_frame.f_code
+    place = f"{code.co_name} ({code.co_filename}, line {error.__traceback__.tb_lineno})"
+    text = error.given_by(place) if isinstance(error, BadValue) else f"In {place}: {error}"
+    kind = TooLarge if isinstance(error, TooLarge) else CallbackError
+    raise kind(f"{text} An `except` there caught this refusal, and what follows it is not measured.") from error
+
+
+@contextmanager
+def watching(problem: Problem) -> Iterator[Watch]:
+    """Refuse on exit if a callback used hidden randomness in this thread, or caught a refusal."""
+    reach = Reach([problem.learner, problem.loss, problem.identify])
+    token = RAISED.set([])
+    try:
+        with noting_entropy(reach.places) as entropy:
+            watch = Watch(reach, entropy)
+            try:
+                yield watch
+            except ExactstabError:
+                _refuse_swallowed()
+                raise
+            watch.settle()
+    finally:
+        RAISED.reset(token)
+
+
+def calls_on(problem: Problem, datasets: Iterable[Sequence[int]], limits: Limits = DEFAULT_LIMITS) -> Iterator[OneCall]:
+    """The learner on each dataset, then `identify` and the loss on each new hypothesis that it gave."""
+    learner, known, answers = problem.learner, set[object](), list[Any]()
+
+    def learn(indices: Sequence[int]) -> None:
+        def run(**rng: Any) -> Any:
+            return learner.function(learner.view(problem.domain, indices), **rng)
+
+        answers[:] = [b[0] for b in branches(lambda rng: run(rng=rng), limits)] if learner.random else [run()]
+
+    for indices in datasets:
+        yield f"{learner.name}({brief(learner.view(problem.domain, indices))})", partial(learn, indices)
+        for h in [h for answer in answers for h in (parts_of(answer)[0] if isinstance(answer, Law) else [answer])]:
+            if not isinstance(h, Continuous) and ((key := identity_key(h)) is None or key not in known):
+                known.add(key)
+                yield from calls_with(problem, h)
+
+
+def calls_with(problem: Problem, h: Any) -> Iterator[OneCall]:
+    """`identify` and the loss on one hypothesis."""
+
+    def call(callback: Callable[..., object], *points: Any) -> object:
+        return callback(snapshot(h), *points)
+
+    if problem.identify is not None:
+        yield f"identify({brief(h)})", partial(call, problem.identify)
+    for z in problem.domain:
+        yield f"loss({brief(h)}, {brief(z)})", partial(call, problem.loss, z)
