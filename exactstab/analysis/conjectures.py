@@ -8,6 +8,8 @@ from fractions import Fraction
 
 from flint import fmpz_mat, fmpz_poly
 
+from exactstab.exact.products import divided, factored
+
 _HELD_OUT = 2
 _HIGHEST_DEGREE = 10
 _LONGEST_BITS = 4000
@@ -52,7 +54,7 @@ def _fit(points: dict[int, Fraction], held_out: int) -> Conjecture | None:
 
 def _quotient(top: fmpz_poly, bottom: fmpz_poly) -> str:
     common = top.gcd(bottom) * (1 if bottom.leading_coefficient() > 0 else -1)
-    above, below = _factors(top // common), _factors(bottom // common)
+    above, below = _factors(divided(top, common)), _factors(divided(bottom, common))
     text = "*".join(above).replace("-1*", "-", 1) if above[0] == "-1" else "*".join(above)
     if below == ["1"]:
         return text[1:-1] if len(above) == 1 and text.endswith(")") else text
@@ -60,7 +62,7 @@ def _quotient(top: fmpz_poly, bottom: fmpz_poly) -> str:
 
 
 def _factors(polynomial: fmpz_poly) -> list[str]:
-    content, factors = polynomial.factor()
+    content, factors = factored(polynomial)
     texts = [] if content == 1 and factors else [str(content)]
     for factor, power in sorted(factors, key=lambda item: (item[0].degree(), abs(item[0][0]))):
         terms = [(int(c), k) for k, c in reversed(list(enumerate(factor.coeffs()))) if c]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import math
 from collections.abc import Iterator, Mapping
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from itertools import combinations, count, pairwise
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from flint import arb, ctx, fmpq_poly, fmpz_poly
 
 from exactstab.errors import Undecided
 from exactstab.exact.combinatorics import compositions, multinomial
+from exactstab.exact.products import factored
 from exactstab.exact.rationals import from_fmpq, to_fmpq
 from exactstab.exact.reals import Number, enclose, total
 from exactstab.exact.values import Bounds
@@ -64,9 +66,9 @@ def _on_a_segment(polynomial: Rationals, limits: Limits) -> tuple[Point, Fractio
         raise Undecided(f"A polynomial of degree {degree:,} takes too many steps. {limits.how_to_raise('steps')}")
     f = fmpq_poly([])
     for k in range(degree + 1):
-        f = f * fmpq_poly([1, -1]) + fmpq_poly([0] * k + [to_fmpq(polynomial.get((degree - k, k), 0))])
+        f = f - f.left_shift(1) + fmpq_poly([0] * k + [to_fmpq(polynomial.get((degree - k, k), 0))])
     places, upper = [Fraction(0), Fraction(1)], []
-    for factor, _ in f.derivative().numer().factor()[1]:
+    for factor, _ in factored(f.derivative().numer())[1]:
         if factor.degree() == 1:
             places.append(Fraction(-int(factor[0]), int(factor[1])))
         else:
@@ -137,10 +139,16 @@ def _by_subdivision(polynomial: Rationals, m: int, limits: Limits) -> tuple[Poin
             top = math.floor(lo * unit)
         for half, moved in zip(halves, (j, i), strict=True):
             heapq.heappush(heap, (-max(half), next(order), half, (*vertices[:moved], middle, *vertices[moved + 1 :])))
+    low, high = _decimal(lo, ROUND_FLOOR), _decimal(Fraction(-heap[0][0], unit), ROUND_CEILING)
     raise Undecided(
-        f"worst_gap lies between {math.floor(lo * 10**9) / 10**9} and {-(heap[0][0] * 10**9 // unit) / 10**9}, and the "
-        f"budget ended before that was narrowed to 1e-9. {limits.how_to_raise('steps')}"
+        f"worst_gap lies between {low} and {high}, and the budget ended before that was narrowed to 1e-9. "
+        f"{limits.how_to_raise('steps')}"
     )
+
+
+def _decimal(x: Fraction, rounding: str) -> str:
+    context = Context(prec=12, rounding=rounding, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])
+    return f"{context.divide(x.numerator, x.denominator):g}"
 
 
 def _lines(places: Mapping[tuple[int, ...], int], i: int, j: int) -> list[list[int]]:

@@ -20,6 +20,7 @@ from exactstab.engine.form import Context
 from exactstab.engine.partitioned.cells import CellTable
 from exactstab.engine.partitioned.cost import admit_lattice, admit_outcomes, lattice_cost
 from exactstab.engine.partitioned.lattice import Axis, Lattice, Packed
+from exactstab.exact.products import divided
 from exactstab.exact.reals import ratio
 from exactstab.exact.values import Distribution
 from exactstab.model.layout import Layout
@@ -94,14 +95,20 @@ def _series(outcomes: Outcomes, packed: Packed, n: int) -> Series:
 
 
 def _power(cell: Series, copies: int, progress: Progress) -> Series:
-    """Miller's recurrence: P = F**c satisfies F P' = c F' P. The division by the empty cell's F[0] is exact."""
+    """Miller's recurrence: P = F**c satisfies F P' = c F' P. The division by the empty cell's F[0] is exact.
+
+    A sign is put on after the product, as FLINT's is sound only where no coefficient is negative.
+    """
     if copies == 1:
         return cell
     power, row, n = [cell[0] if cell[0].is_one() else cell[0] ** copies], [1, 0], len(cell) - 1
     for k in range(1, n + 1):
-        terms = (cell[j] * (copies * row[j - 1] - row[j]) * power[k - j] for j in range(1, k + 1))
-        found = sum(terms, fmpz_poly())
-        power.append(found if cell[0].is_one() else found // cell[0])
+        found = fmpz_poly()
+        for j in range(1, k + 1):
+            factor = copies * row[j - 1] - row[j]
+            term = cell[j] * abs(factor) * power[k - j]
+            found = found + term if factor > 0 else found - term
+        power.append(found if cell[0].is_one() else divided(found, cell[0]))
         row = [1, *(a + b for a, b in pairwise(row)), 0]
         progress("Raising a cell's series", k**4, n**4)
     return power
