@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 from exactstab.errors import InputError, TooLarge
@@ -123,9 +123,7 @@ class Subject:
         problem, text = self.family.build(n, self.settings), self.distribution
         if text is None:
             return problem
-        if re.search(r"\.(csv|tsv|txt)$", text, re.IGNORECASE) or (
-            len(text) < 200 and "," not in text and Path(text).is_file()
-        ):
+        if re.search(r"\.(csv|tsv|txt)$", text, re.IGNORECASE) or ("," not in text and os.path.isfile(text)):
             return problem.with_distribution(read_distribution(text, problem.domain))
         try:
             chances = [parse_rational(part) for part in text.split(",")]

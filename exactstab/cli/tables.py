@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -43,6 +44,6 @@ class TableOptions:
             return from_tables(target, loss=self.loss, multisets=self.multisets)
         if path.suffix.lower() in (".csv", ".tsv", ".txt"):
             beside = table_paths(path)[1]
-            likely = beside if beside.is_file() else path.with_name("loss.csv")
+            likely = beside if os.path.isfile(beside) else path.with_name("loss.csv")
             raise InputError(f"{target} is a table, which needs its losses. Give them, as in --loss {likely}.")
         return target

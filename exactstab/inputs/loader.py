@@ -38,13 +38,13 @@ def locate(name: str | os.PathLike[str], section: str = "learners") -> Path:
     if text in catalog:
         return catalog[text]
     path = Path(text)
-    if path.is_file() and path.suffix.lower() == ".py":
+    if os.path.isfile(path) and path.suffix.lower() == ".py":
         return path
     if path.suffix.lower() in (".csv", ".tsv"):
         raise InputError(f"{text} is a table. Read it with es.from_tables(learner, loss=...), or give --loss.")
-    if path.exists():
+    if os.path.exists(path):
         raise InputError(f"{text} is not a Python file. Give a file.py, or a name from `exactstab list`.")
-    neighbours = [str(other) for other in path.parent.glob("*.py")] if path.parent.is_dir() else []
+    neighbours = [str(other) for other in path.parent.glob("*.py")] if os.path.isdir(path.parent) else []
     hint = did_you_mean(text, [*catalog, *neighbours], "Give a file.py, or a name from `exactstab list`.")
     raise InputError(f"There is no file or catalog entry named {text}. {hint}")
 

@@ -29,7 +29,7 @@ _MOST_ORDERINGS = 4096
 def table_paths(path: PathLike) -> list[Path]:
     """Where the learner, the loss and the distribution go: into the folder `path`, or at `path` and beside it."""
     base = Path(path)
-    if base.is_dir() or os.fspath(path).endswith(("/", os.sep)):
+    if os.path.isdir(base) or os.fspath(path).endswith(("/", os.sep)):
         return [base / f"{part}.csv" for part in ("learner", "loss", "distribution")]
     return [base, *(base.with_name(f"{base.stem}_{part}.csv") for part in ("loss", "distribution"))]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import logging
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Callable
@@ -63,7 +64,7 @@ class Store:
 
     def _note_other_runs(self) -> None:
         """Say that saved work is passed over. After a run's first table, the others may be its own."""
-        root = self.folder.parent.resolve()
+        root = Path(os.path.realpath(self.checkpoint))
         if root not in _used and not self.folder.exists() and any(root.glob("*/*.shard")):
             _log.warning("%s holds shards of other code, parameters or sizes. Starting afresh.", self.checkpoint)
         _used.add(root)
