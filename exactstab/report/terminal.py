@@ -29,7 +29,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH, highlight=False)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for title in header:
-        table.add_column(Text(title), overflow="fold")
+        table.add_column(Text(printable(title)), overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     with console.capture() as captured:
@@ -59,18 +59,19 @@ class _Bar:
             if sys.stderr.isatty():
                 self._draw(done, total, left)
             else:
-                print(f"{stage}: {done:,} of {total:,}, {left}", file=sys.stderr, flush=True)
+                print(f"{printable(stage)}: {done:,} of {total:,}, {left}", file=sys.stderr, flush=True)
 
     def _draw(self, done: int, total: int, left: str) -> None:
         if self.bar is None:
             from rich.console import Console
-            from rich.progress import BarColumn, Progress, TaskProgressColumn
+            from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-            columns = "{task.description}", BarColumn(), TaskProgressColumn(), "{task.fields[left]}"
+            stage = TextColumn("{task.description}", markup=False)
+            columns = stage, BarColumn(), TaskProgressColumn(), "{task.fields[left]}"
             self.bar = Progress(
                 *columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
             )
-            self.bar.add_task(self.stage, total=total, left=left)
+            self.bar.add_task(printable(self.stage), total=total, left=left)
             self.bar.start()
         self.bar.update(self.bar.task_ids[0], completed=done, left=left, refresh=True)
 

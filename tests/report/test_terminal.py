@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import exactstab as es
 from exactstab.report import terminal
 
 
@@ -28,3 +29,17 @@ def test_only_a_long_run_shows_progress_with_the_time_left(capsys, monkeypatch, 
     captured = capsys.readouterr()
     assert captured.out == ""
     assert "0:01:30 left" in captured.err
+
+
+@pytest.mark.parametrize("on_terminal", [False, True])
+def test_a_claims_id_is_shown_as_it_is_while_it_is_checked(capsys, monkeypatch, on_terminal):
+    monkeypatch.setattr(terminal, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    ledger = es.Ledger("Draft")
+    ledger.claim("bound[/n]:smile:", "Lemma 1", "True.", over={"k": range(3)})(lambda k: True)
+    with terminal.progress_bar() as progress:
+        assert es.check(ledger, progress=progress).exit_code == 0
+        progress("[red]\a", 1, 2)
+    shown = capsys.readouterr().err
+    assert ("bound[/n]:smile:" in shown, "[red]\\x07" in shown) == (True, True)
