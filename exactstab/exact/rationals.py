@@ -17,6 +17,9 @@ from exactstab.messages import brief
 
 Rational = int | Fraction
 
+_MOST_DIGITS = 10**9
+"""Whatever the limits are. GMP ends the process on a number that it cannot hold."""
+
 DECIMAL = r"(?:[0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)(?:[eE][+-]?[0-9]+)?"
 _TEXT = re.compile(rf"\s*([+-]?)\s*({DECIMAL})\s*(?:/\s*({DECIMAL})\s*)?")
 
@@ -79,6 +82,8 @@ def _parse_decimal(text: str, limits: Limits) -> fmpq:
     power = fmpz(exponent.lstrip("+") or "0")
     if abs(power) > limits.digits:
         raise TooLarge(f"The number {brief(text)} has too many digits. {limits.how_to_raise('digits')}")
+    if abs(power) > _MOST_DIGITS:
+        raise TooLarge(f"The number {brief(text)} has more digits than can be held. Use a smaller exponent.")
     return fmpz(whole + decimals) * fmpq(10) ** (int(power) - len(decimals))
 
 

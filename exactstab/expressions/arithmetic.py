@@ -43,7 +43,7 @@ _FINITE: dict[str, Callable[..., Number]] = {
     "-": operator.neg,
     "*": _times,
     "/": reals.ratio,
-    "**": reals.power,
+    "**": lambda base, exponent: reals.power(base, exponent, most_bits=2**32),  # The limit on digits comes first.
     "abs": abs,
     "sqrt": reals.sqrt,
     "log": reals.log,
@@ -108,7 +108,7 @@ def _digits(x: Number) -> float:
 def _check_size(kind: str, operands: Sequence[Number], limits: Limits) -> None:
     if kind == "**":
         size = _digits(operands[0])
-        too_large = size > 0 and reals.magnitude(operands[1]) > Fraction(limits.digits / size)
+        too_large = size > 0 and reals.magnitude(operands[1]) > limits.digits / Fraction(size)
     elif kind == "exp":
         too_large = reals.magnitude(operands[0]) > limits.digits * Fraction(23, 10)
     else:

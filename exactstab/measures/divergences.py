@@ -18,7 +18,7 @@ from exactstab.engine.shortcuts import as_enumerated
 from exactstab.exact.reals import Number, Real, enclose, exp, log, magnitude, maximum, power, ratio, sqrt, total
 from exactstab.exact.values import INF, Extended, best_of, exceeds
 from exactstab.expressions import Argument, Query
-from exactstab.measures.laws import Aligned, Batch, Divergence, argument_stability, worst_divergence
+from exactstab.measures.laws import Aligned, Batch, Divergence, absent, argument_stability, worst_divergence
 from exactstab.measures.record import USUAL, Exact, Job, Measure, Measured, Slower, WitnessKind
 from exactstab.model.neighbors import REMOVE, REPLACE, Relation
 from exactstab.model.shifts import Shift
@@ -26,10 +26,6 @@ from exactstab.model.witnesses import Finding
 
 # The screens allow each float step thousands of times the error that IEEE arithmetic, or a usable log2, can make.
 _SLACK = 2.0**-40
-
-
-def _absent(q: Number) -> bool:
-    return type(q) is int and q == 0
 
 
 class HockeyStick(Divergence):
@@ -66,7 +62,7 @@ class HockeyStick(Divergence):
 
 class LargestRatio(Divergence):
     def _best(self, pair: Aligned) -> tuple[Extended, int | None]:
-        quotients = (INF if _absent(q) else ratio(p, q) for p, q in zip(pair.p, pair.q, strict=True))
+        quotients = (INF if absent(q) else ratio(p, q) for p, q in zip(pair.p, pair.q, strict=True))
         return best_of((quotient, i) for i, quotient in enumerate(quotients))
 
     def exact(self, pair: Aligned) -> Extended:
@@ -92,12 +88,12 @@ class LeastRatio(Divergence):
 
     def exact(self, pair: Aligned) -> Extended:
         cross = pair.cross()
-        surplus = total(p for p, q in cross if _absent(q)) - self.d * pair.p_total * pair.q_total
+        surplus = total(p for p, q in cross if absent(q)) - self.d * pair.p_total * pair.q_total
         if surplus > 0:
             return INF
         mass: Number = 0
         candidates: list[Number] = [1]
-        for p, q in sorted(((p, q) for p, q in cross if not _absent(q)), key=lambda x: ratio(x[1], x[0])):
+        for p, q in sorted(((p, q) for p, q in cross if not absent(q)), key=lambda x: ratio(x[1], x[0])):
             surplus, mass = surplus + p, mass + q
             candidates.append(ratio(surplus, mass))
         return maximum(candidates)
@@ -107,7 +103,7 @@ class LeastRatio(Divergence):
 
     def event(self, pair: Aligned, value: Extended) -> list[int] | None:
         if isinstance(value, float):
-            return [i for i, q in enumerate(pair.q) if _absent(q)]
+            return [i for i, q in enumerate(pair.q) if absent(q)]
         return [i for i, (p, q) in enumerate(pair.cross()) if exceeds(p, value * q, ties=True)]
 
 
@@ -119,7 +115,7 @@ class Renyi(Divergence):
 
     def exact(self, pair: Aligned) -> Extended:
         totals = ratio(pair.q_total, pair.p_total)
-        shared = [(p, ratio(p, q) * totals) for p, q in zip(pair.p, pair.q, strict=True) if not _absent(q)]
+        shared = [(p, ratio(p, q) * totals) for p, q in zip(pair.p, pair.q, strict=True) if not absent(q)]
         if not shared or (len(shared) < len(pair.p) and self.alpha >= 1):
             return INF
         if self.alpha == 1:

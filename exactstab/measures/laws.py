@@ -27,6 +27,11 @@ from exactstab.model.witnesses import Finding
 _REMEMBERED = 200_000
 
 
+def absent(q: Number) -> bool:
+    """Whether a weight stands for a hypothesis that the law never gives. It asks for no proof about a real."""
+    return type(q) is int and q == 0
+
+
 class Aligned(NamedTuple):
     """One pair, exactly: on the first law's support, p / p_total against q / q_total. An absent q is 0."""
 
@@ -36,8 +41,8 @@ class Aligned(NamedTuple):
     q_total: Number
 
     def cross(self) -> list[tuple[Number, Number]]:
-        """Both probabilities over the one denominator p_total * q_total."""
-        return [(p * self.q_total, q * self.p_total) for p, q in zip(self.p, self.q, strict=True)]
+        """Both probabilities over the one denominator p_total * q_total. An absent q stays the int 0."""
+        return [(p * self.q_total, 0 if absent(q) else q * self.p_total) for p, q in zip(self.p, self.q, strict=True)]
 
 
 class Batch(NamedTuple):

@@ -64,8 +64,8 @@ def admit_counts(n: int, weights: Sequence[int], limits: Limits) -> None:
         ("table_mb", likely, BYTES_A_ROW + 24 * m, limits.table_bytes),
     ):
 
-        def fits(n: int, points: int = points, rows: float = most / each) -> bool:
-            return CountsSpace(points, n).log10_count <= math.log10(rows)
+        def fits(n: int, points: int = points, log_rows: float = math.log10(most) - math.log10(each)) -> bool:
+            return CountsSpace(points, n).log10_count <= log_rows
 
         if not fits(n):
             raise TooLarge(

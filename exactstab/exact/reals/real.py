@@ -15,6 +15,7 @@ from exactstab.exact.rationals import Rational, as_rational, balanced_sum, from_
 from exactstab.exact.reals.balls import enclose
 from exactstab.exact.reals.signs import sign
 from exactstab.exact.reals.terms import (
+    LARGEST_POWER_BITS,
     Formula,
     Symbolic,
     add,
@@ -152,7 +153,7 @@ def ratio(top: Number, bottom: Number) -> Number:
         if sign(bottom) == 0:
             raise ZeroDivisionError("division by zero")
         return _real(quotient(top, bottom))
-    if bottom.numerator.bit_length() > 2000:
+    if bottom.numerator.bit_length() + top.denominator.bit_length() > 2000:
         return from_fmpq(to_fmpq(top) / to_fmpq(bottom))
     return Fraction(top, bottom)
 
@@ -211,27 +212,27 @@ def Phi(x: Any) -> Number:
     return _real(from_atom("Phi", value)) if side < 0 else 1 - _real(from_atom("Phi", -value))
 
 
-def power(base: Number, exponent: Number) -> Number:
+def power(base: Number, exponent: Number, most_bits: int = LARGEST_POWER_BITS) -> Number:
     """base ** exponent, exactly. A negative base takes whole exponents only."""
     if isinstance(exponent, Real) or exponent.denominator > 2:
         if sign(base) == 0:
             return Fraction(0) ** sign(exponent)
-        return _rational_root(base, exponent) or exp(exponent * log(base))
+        return _rational_root(base, exponent, most_bits) or exp(exponent * log(base))
     if exponent.denominator == 2:
-        return power(sqrt(base), exponent.numerator)
+        return power(sqrt(base), exponent.numerator, most_bits)
     if exponent < 0 and isinstance(base, Real):
-        return ratio(1, power(base, -exponent))
-    return _real(whole_power(base, exponent.numerator))
+        return ratio(1, power(base, -exponent, most_bits))
+    return _real(whole_power(base, exponent.numerator, most_bits))
 
 
-def _rational_root(base: Number, exponent: Number) -> Number | None:
+def _rational_root(base: Number, exponent: Number, most_bits: int) -> Number | None:
     if isinstance(base, Real) or isinstance(exponent, Real) or base < 0:
         return None
     k = exponent.denominator
     if k > math.log2(max(base.numerator, base.denominator)):
         return None
     root = Fraction(int(fmpz(base.numerator).root(k)), int(fmpz(base.denominator).root(k)))
-    return power(root, exponent.numerator) if root**k == base else None
+    return power(root, exponent.numerator, most_bits) if root**k == base else None
 
 
 def contenders(candidates: Iterable[tuple[Number, T]]) -> list[tuple[Number, T]]:

@@ -15,14 +15,18 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from flint import arb
 
+from exactstab.errors import TooLarge
 from exactstab.exact.factors import rational_factors
 from exactstab.exact.rationals import Rational, from_fmpq, rational_text, to_fmpq
+from exactstab.messages import shorten
 
 AtomKind = Literal["sqrt", "log", "Phi", "max", "bracket"]
 
 # A longer sum stays in brackets when it is multiplied by another sum, so products cannot explode.
 _EXPAND = 16
-_LARGEST_POWER_BITS = 2**24
+_MOST_SQUARED = 1024
+LARGEST_POWER_BITS = 2**24
+_LONGEST_EXPONENT_BITS = 256
 
 
 class Atom:
@@ -175,17 +179,38 @@ def quotient(a: Symbolic, b: Symbolic) -> Symbolic:
     return multiply(a, from_atom("bracket", b, power=-1))
 
 
-def whole_power(base: Symbolic, k: int) -> Symbolic:
+def whole_power(base: Symbolic, k: int, most_bits: int = LARGEST_POWER_BITS) -> Symbolic:
+    """A power of over `most_bits` is refused before the work: GMP ends the process on a number that it cannot hold."""
+
+    def admit(factor: Symbolic, times: int) -> None:
+        if times > 2 and times * Fraction(_bits(factor)) > most_bits:
+            raise TooLarge(
+                f"{shorten(formula(base), 60)} to the power {shorten(rational_text(k), 60)} is too long to compute: it "
+                f"has over {int(most_bits * math.log10(2)):,} digits. Use a smaller exponent, or order of renyi."
+            )
+
     if not isinstance(base, Formula):
         if abs(base) in (0, 1) and abs(k) > 2:  # FLINT refuses a long exponent, and only its sign and parity count.
             k = (2 + k % 2) * (1 if k > 0 else -1)
+        admit(base, abs(k))
         return from_fmpq(to_fmpq(base) ** k)
     if k < 0:
-        return quotient(1, whole_power(base, -k))
+        return quotient(1, whole_power(base, -k, most_bits))
     result: Symbolic = Fraction(1)
-    for bit in f"{k:b}":
-        result = multiply(multiply(result, result), base if bit == "1" else 1)
+    if k.bit_length() > _LONGEST_EXPONENT_BITS:
+        admit(2, k)
+    for place in reversed(range(k.bit_length())):
+        result = multiply(multiply(result, result), base if k >> place & 1 else 1)
+        if k > _MOST_SQUARED and len(terms_of(result)) > _EXPAND:  # Further squares would nest brackets in brackets.
+            return from_atom("bracket", base, power=k)
+        if _bits(result) > 1000:  # Shorter coefficients may yet go into a bracket, and stop growing.
+            admit(result, 2**place)
     return result
+
+
+def _bits(x: Symbolic) -> float:
+    """The length of its longest coefficient."""
+    return max((math.log2(max(abs(c.numerator), c.denominator)) for c in terms_of(x).values()), default=0)
 
 
 def square_root(x: Symbolic) -> Symbolic:
@@ -222,7 +247,7 @@ def _split_exponent(x: Symbolic) -> tuple[Symbolic, list[Symbolic]]:
         if len(monomial.factors) == 1 and not terms_of(monomial.exponent) and c.denominator <= 2:
             ((atom, k),) = monomial.factors
             base = atom.arguments[0]
-            room = _LARGEST_POWER_BITS // base.bit_length() if isinstance(base, int) else 64
+            room = LARGEST_POWER_BITS // base.bit_length() if isinstance(base, int) else 64
             if atom.kind == "log" and k == 1 and abs(c) <= room:
                 powers.append(whole_power(square_root(base) if c.denominator == 2 else base, c.numerator))
                 del rest[monomial]
