@@ -66,10 +66,10 @@ def run(
         write_graphml(graph, output)
     nodes, edges, notes = len(graph), graph.number_of_edges(), graph.graph["notes"]
     if as_json:
-        print_json({"file": output, "nodes": nodes, "edges": edges, **graph.graph})
+        print_json({"file": output, "nodes": nodes, "edges": edges, "assumptions": problem.assumptions, **graph.graph})
         return
     print(f"Wrote {output}: {nodes:,} nodes and {edges:,} edges.")
     for name, note in notes.items():
         print(f"Edges have no {name}. {note}")
-    if graph.graph["floats"]:
-        print(FLOAT_WARNING)
+    for line in [*problem.assumptions, *[FLOAT_WARNING] * graph.graph["floats"]]:
+        print(line)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import numbers
+import warnings
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from exactstab.errors import InputError
+from exactstab.errors import ExactstabError, InputError
 from exactstab.exact.rationals import as_rational
 from exactstab.messages import brief, without_addresses
 from exactstab.model.problem import Problem, Weights
@@ -63,6 +64,9 @@ def _is_pairwise(estimator: Any) -> bool:
 class _Fitter:
     """Fits a fresh copy of the estimator on rows of X, and predicts at every row."""
 
+    needs_two_classes = True
+    """Whether a classifier that cannot be fitted on a sample of one class is taken to predict that class."""
+
     def __init__(self, estimator: Any, features: Any, labels: list[Any], rows: list[Any]) -> None:
         base = _optional("sklearn.base")
         if isinstance(estimator, type) or not all(hasattr(estimator, m) for m in ("get_params", "fit", "predict")):
@@ -91,6 +95,36 @@ class _Fitter:
         self.neighbors = {
             name: k for name, k in settings.items() if name.split("__")[-1] == "n_neighbors" and k is not None
         }
+        if self.classifier and self._fits_one_class():
+            self.needs_two_classes = False
+
+    def _fits_one_class(self) -> bool:
+        """Tried on one row of each class, on that row twice and on all its rows, so that the rule is known at once."""
+        classes = [[i for i, label in enumerate(self.labels) if label == y] for y in dict.fromkeys(self.labels)]
+        with warnings.catch_warnings(action="ignore"), _optional("joblib").parallel_config(backend="sequential"):
+            return all(self._fitted(rows) is not None for c in classes for rows in (c[:1], c[:1] * 2, c))
+
+    def rules(self) -> Iterator[str]:
+        """What is added to the estimator."""
+        if self.classifier and self.needs_two_classes:
+            yield "Where the estimator cannot be fitted on a sample of one class, it is taken to predict that class."
+        for name, k in self.neighbors.items():
+            if k > 1:
+                yield f"On a sample of fewer than {k} points, {name} is lowered to the sample's size."
+
+    def _fitted(self, places: list[int]) -> Any:
+        """None where the rule for a single class stands in."""
+        model = _optional("sklearn.base").clone(self.estimator)
+        model.set_params(**{name: min(k, len(places)) for name, k in self.neighbors.items()})
+        try:
+            model.fit(self._rows(places), self.targets[places])
+        except (MemoryError, ExactstabError):
+            raise
+        except Exception:
+            if self.classifier and self.needs_two_classes and len({self.labels[place] for place in places}) == 1:
+                return None
+            raise
+        return model
 
     def _rows(self, places: list[int]) -> Any:
         return getattr(self.features, "iloc", self.features)[places].copy()
@@ -98,13 +132,10 @@ class _Fitter:
     def predict(self, places: list[int]) -> tuple[Any, ...]:
         if not places:
             raise InputError("An estimator cannot be fitted on no points.")
-        if self.classifier and len({self.labels[place] for place in places}) == 1:
-            return (self.labels[places[0]],) * len(self.labels)
-        model = _optional("sklearn.base").clone(self.estimator)
-        model.set_params(**{name: min(k, len(places)) for name, k in self.neighbors.items()})
         before = generator_state()
         with _optional("joblib").parallel_config(backend="sequential"):  # A worker's draws would go unseen.
-            model.fit(self._rows(places), self.targets[places])
+            if (model := self._fitted(places)) is None:
+                return (self.labels[places[0]],) * len(self.labels)
             predictions = np.ravel(model.predict(self._rows(list(range(len(self.labels)))))).tolist()
         if generator_state() != before:
             raise _free_randomness(self.estimator, self.unseeded)
@@ -158,8 +189,9 @@ def from_sklearn(
     """The problem whose points are the pairs (row of X, label), and whose hypothesis is the predictions at them all.
 
     `loss` is "zero_one" (the default for a classifier), "squared" (for a regressor), "absolute", or a function of
-    (prediction, label), which is given floats as exact fractions. A classifier predicts the class of a sample that has
-    only one, and n_neighbors is cut to the sample's size. Free randomness is refused; a fixed seed is reported.
+    (prediction, label), which is given floats as exact fractions. A classifier that cannot be fitted on a sample of
+    one class predicts that class, and n_neighbors is cut to the sample's size; results state both rules. Free
+    randomness is refused; a fixed seed is reported.
     """
     features, rows, labels = _read_points(X, y)
     fitter = _Fitter(estimator, features, labels, rows)
@@ -186,6 +218,7 @@ def from_sklearn(
     except ValueError:
         pass  # The estimator may need more points than the domain has. Every real fit is checked for randomness too.
     problem.met_float = True  # Whatever the estimator is given, it computes in floats.
+    problem.assumptions = tuple(fitter.rules())
     shown = without_addresses(" ".join(repr(estimator).split()))
     problem.parameters = problem.stated = {"estimator": shown}
     for name, seed in fitter.seeds.items():

@@ -79,6 +79,11 @@ class Trial:
     def met_float(self) -> bool:
         return "analysis" in vars(self) and self.analysis.met_float
 
+    @property
+    def rules(self) -> tuple[str, ...]:
+        """What exactstab added to the learner, if that was measured."""
+        return self.analysis.problem.assumptions if "analysis" in vars(self) else ()
+
     def expression(self, text: str) -> Expression:
         return self.run.expression(text, self.names)
 

@@ -81,6 +81,8 @@ class ClaimResult:
     reason: str | None
     table: tuple[Shown, ...]
     floats: bool
+    assumptions: tuple[str, ...] = ()
+    """Rules that exactstab added to the learner."""
 
     @property
     def as_expected(self) -> bool:

@@ -130,7 +130,7 @@ def _describe(test: Test | None) -> str | None:
 
 
 def judge(ledger: str, claim: Claim, cases: Sequence[Setting], run: Checking, progress: Progress) -> ClaimResult:
-    tally, inside, table, floats = _Tally(), [], [], False
+    tally, inside, table, floats, rules = _Tally(), [], [], False, dict[str, None]()
     for done, point in enumerate(cases, 1):
         with blame(claim.id, point.labels):
             case = Trial(claim, point.values, run)
@@ -139,6 +139,7 @@ def judge(ledger: str, claim: Claim, cases: Sequence[Setting], run: Checking, pr
             elif tally.add(_findings(claim, case), point.labels):
                 inside.append(point)
             floats |= case.met_float
+            rules |= dict.fromkeys(case.rules)
         progress(claim.id, done, len(cases))
     checked = claim.check is not None
     verdict, evidence, reason = tally.conclusion() if checked else (Verdict.NOT_CHECKABLE, None, claim.reason)
@@ -164,4 +165,5 @@ def judge(ledger: str, claim: Claim, cases: Sequence[Setting], run: Checking, pr
         reason=reason,
         table=tuple(table),
         floats=floats,
+        assumptions=tuple(rules),
     )

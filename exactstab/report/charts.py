@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from exactstab.analysis.assumptions import FLOAT_WARNING
+from exactstab.analysis.assumptions import ASSUMPTION, SCOPE
 from exactstab.analysis.results import Result
 from exactstab.display.text import decimal_text, exact_text
 from exactstab.errors import InputError
@@ -35,7 +35,8 @@ def chart(report: AnalysisReport, drawing: Drawing) -> Figure:
 
 
 def _warnings(report: AnalysisReport) -> list[str]:
-    return [FLOAT_WARNING] if any(size.encoded["floats"] for size in report.sizes) else []
+    lines = dict.fromkeys(line for size in report.sizes for line in size.encoded["assumptions"])
+    return [line for line in lines if line not in (SCOPE, ASSUMPTION)]
 
 
 def _scale(axes: Axes, name: str, log: bool) -> None:

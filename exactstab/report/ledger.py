@@ -167,6 +167,9 @@ class LedgerReport:
             rows += [row for claim in claims for row in _rows(claim, style)]
         return rows
 
+    def _rules(self) -> list[str]:
+        return [f"{claim.id}: {rule}" for claim in self.result.claims for rule in claim.assumptions]
+
     def notes(self) -> list[str]:
         claims = self.result.claims
         counts = Counter(claim.verdict for claim in claims)
@@ -175,6 +178,7 @@ class LedgerReport:
         return [
             _FINITE,
             ASSUMPTION,
+            *self._rules(),
             *([f"{floats}: {FLOAT_WARNING}"] if floats else []),
             "Verdicts: " + ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]) + ".",
             f"Not as expected: {surprises}." if surprises else "Every verdict is the expected one.",
@@ -185,6 +189,6 @@ class LedgerReport:
             "ledgers": dict(self.result.titles),
             "wide": self.result.wide,
             "claims": [_json(claim) for claim in self.result.claims],
-            "assumptions": [_FINITE, ASSUMPTION],
+            "assumptions": [_FINITE, ASSUMPTION, *self._rules()],
             "exit_code": self.result.exit_code,
         }

@@ -9,7 +9,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -70,9 +70,43 @@ def test_a_certificate_names_no_address():
     assert es.verify(es.certify(first, 1), build())
 
 
-def test_a_single_class_is_predicted_everywhere():
-    problem = es.from_sklearn(LogisticRegression(), X, Y)
+@pytest.mark.parametrize("estimator", [LogisticRegression(), make_pipeline(StandardScaler(), LogisticRegression())])
+def test_a_single_class_that_cannot_be_fitted_is_predicted_everywhere(estimator):
+    problem = es.from_sklearn(estimator, X, Y)
     assert problem.learner((((1,), 1),) * 2) == (1, 1, 1)
+    assert any("one class" in line for line in es.analyze(problem, 1).assumptions)
+
+
+@pytest.mark.filterwarnings("ignore:Outlier label")
+def test_an_estimator_that_fits_a_single_class_gives_its_own_predictions():
+    analysis = es.analyze(es.from_sklearn(RadiusNeighborsClassifier(0.5, outlier_label=0), [0, 1, 5], Y), 2)
+    assert analysis.gap == Fraction(4, 27)  # It errs only at the point of class 1, when the sample lacks it.
+    assert analysis.problem.assumptions == ()
+
+
+def test_a_failure_to_predict_is_not_taken_for_a_single_class():
+    problem = es.from_sklearn(RadiusNeighborsClassifier(0.5), X, Y)
+    with pytest.raises(es.InputError, match="No neighbors found"):
+        es.analyze(problem, 1).measure("gap")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "analyze t.py --n 1",
+        "graph t.py --n 1 -o g.graphml",
+        "check t.py",
+        "check t.py --json",
+        "search gamma<0 t.py --n 1",
+    ],
+)
+def test_every_command_states_an_added_rule(folder, command):
+    (folder / "t.py").write_text(
+        "import exactstab as es\nfrom sklearn.neighbors import KNeighborsClassifier\n"
+        "problem = es.from_sklearn(KNeighborsClassifier(3), [0, 1], [0, 1])\nledger = es.Ledger('Draft')\n"
+        "ledger.claim('a', 'Lemma 1', 'Bounded.', problem=problem, over={'n': [1]}, check='gamma <= 1')\n"
+    )
+    assert "fewer than 3 points, n_neighbors is lowered" in run(*command.split()).out
 
 
 @pytest.mark.parametrize(
