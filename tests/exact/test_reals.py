@@ -1,3 +1,4 @@
+import math
 import operator
 import pickle
 from contextlib import suppress
@@ -156,3 +157,31 @@ def test_a_fraction_is_never_rounded_as_the_base_of_a_real_power():
         1.0 ** sqrt(2)
     with suppress(es.InputError):  # Where Python rounds the base to 1.0 first.
         assert (1 - Fraction(1, 10**20)) ** sqrt(2) < 1
+
+
+ROUNDINGS = [math.floor, math.ceil, math.trunc, int, round, lambda x: round(x, 1), lambda x: round(x, -1)]
+
+
+@pytest.mark.parametrize("near", [0, 1, -2, Fraction(1, 2), Fraction(-5, 2), Fraction(1, 4), 15, 10**400])
+@pytest.mark.parametrize("side", [1, -1])
+def test_rounding_sees_what_a_float_cannot(near, side):
+    real, rational = near + side * es.exp(-200), near + side * Fraction(1, 10**87)
+    assert [f(real) for f in ROUNDINGS] == [f(rational) for f in ROUNDINGS]
+    assert real // Fraction(-1, 2) == rational // Fraction(-1, 2)
+    assert real % 1 == real - math.floor(rational)
+
+
+@pytest.mark.parametrize("value", [0, 2, -3, Fraction(1, 2), Fraction(3, 2), Fraction(-5, 2)])
+def test_rounding_a_real_that_is_a_rational_in_disguise(value):
+    real = es.sqrt(3 + 2 * es.sqrt(2)) - 1 - es.sqrt(2) + value
+    assert isinstance(real, es.Real)
+    assert [f(real) for f in ROUNDINGS] == [f(Fraction(value)) for f in ROUNDINGS]
+
+
+def test_whole_division_of_reals():
+    root = es.sqrt(2)
+    assert divmod(3, root) == (3 // root, 3 % root) == (2, 3 - 2 * root)
+    assert divmod(-root, 1) == (-2, 2 - root)
+    assert divmod(es.sqrt(8), root) == (2, 0)
+    with pytest.raises(ZeroDivisionError):
+        root // 0

@@ -61,7 +61,7 @@ def _comparison(test: Callable[[Any, Any], bool]) -> Callable[[Real, Any], bool]
 class Real(Formula):
     """A real number, held as an exact formula. `es.exp`, `es.log`, `es.sqrt` and `es.Phi` make them.
 
-    Arithmetic is exact. A comparison is proven, or raises `Undecided`. `lo` and `hi` are rationals
+    Arithmetic is exact. A comparison or a rounding is proven, or raises `Undecided`. `lo` and `hi` are rationals
     at most 1e-30 apart that enclose the number.
 
     >>> from exactstab import sqrt
@@ -84,6 +84,29 @@ class Real(Formula):
 
     def __float__(self) -> float:
         return float(self.lo)
+
+    def __floor__(self) -> int:
+        lo, hi = map(math.floor, enclose(self))
+        return hi if lo == hi or self >= hi else lo
+
+    def __ceil__(self) -> int:
+        return -math.floor(-self)
+
+    def __trunc__(self) -> int:
+        below = math.floor(self)
+        return below if below >= 0 else math.ceil(self)
+
+    __int__ = __trunc__
+
+    def __round__(self, ndigits: int | None = None) -> Rational:
+        """As for a `Fraction`: a tie goes to the even side."""
+        if ndigits is not None:
+            scale = Fraction(10) ** operator.index(ndigits)
+            rounded: Fraction = round(self * scale) / scale
+            return rounded
+        raised = self + Fraction(1, 2)
+        nearest: int = math.floor(raised)
+        return nearest - 1 if nearest % 2 and raised == nearest else nearest
 
     def __bool__(self) -> bool:
         return sign(self) != 0
@@ -114,6 +137,12 @@ class Real(Formula):
     __mul__ = __rmul__ = _binary(lambda a, b: _real(multiply(a, b)))
     __truediv__ = _binary(lambda a, b: ratio(a, b))
     __rtruediv__ = _binary(lambda a, b: ratio(b, a))
+    __floordiv__ = _binary(lambda a, b: math.floor(ratio(a, b)))
+    __rfloordiv__ = _binary(lambda a, b: math.floor(ratio(b, a)))
+    __mod__ = _binary(lambda a, b: a - a // b * b)
+    __rmod__ = _binary(lambda a, b: b - b // a * a)
+    __divmod__ = _binary(lambda a, b: (a // b, a % b))
+    __rdivmod__ = _binary(lambda a, b: (b // a, b % a))
     __pow__ = _binary(lambda a, b: power(a, b))
     __eq__ = _comparison(operator.eq)
     __lt__ = _comparison(operator.lt)
