@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import numbers
 import re
 from decimal import Decimal
@@ -20,17 +19,40 @@ Rational = int | Fraction
 _MOST_DIGITS = 10**9
 """Whatever the limits are. GMP ends the process on a number that it cannot hold."""
 
+_RATIONALS = (numbers.Rational, fmpz, fmpq)
+
 DECIMAL = r"(?:[0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)(?:[eE][+-]?[0-9]+)?"
 _TEXT = re.compile(rf"\s*([+-]?)\s*({DECIMAL})\s*(?:/\s*({DECIMAL})\s*)?")
 
 
 def is_float(value: object) -> bool:
-    """Whether this is a binary float, Python's or NumPy's."""
+    """Whether this is a binary float, Python's or a library's."""
     return isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational)
 
 
 def is_numpy_bool(value: object) -> bool:
     return type(value).__module__ == "numpy" and type(value).__name__ in ("bool", "bool_")
+
+
+def is_rational(value: object) -> bool:
+    """Whether this is an integer or a fraction, of any library. NumPy calls a span of time an integer; we do not."""
+    known = isinstance(value, _RATIONALS) or is_numpy_bool(value)
+    return known and type(value).__name__ != "timedelta64"
+
+
+def binary_value(value: Any) -> Fraction | None:
+    """The exact value of a float of any precision. None for NaN, an infinity, or a number that does not say."""
+    if hasattr(value, "as_integer_ratio"):
+        try:
+            return Fraction(*map(int, value.as_integer_ratio()))
+        except (ValueError, OverflowError):
+            return None
+    if not hasattr(value, "_mpf_"):
+        return None
+    negative, mantissa, exponent, _ = map(int, value._mpf_)  # mpmath's protocol, which SymPy follows.
+    if exponent and not mantissa:
+        return None
+    return (-mantissa if negative else mantissa) * Fraction(2) ** exponent
 
 
 def as_rational(value: Any, role: str, *, binary: bool = False) -> Rational:
@@ -42,14 +64,13 @@ def as_rational(value: Any, role: str, *, binary: bool = False) -> Rational:
         return value
     if type(value) is Fraction and type(value.numerator) is type(value.denominator) is int:
         return value
-    if isinstance(value, numbers.Integral | fmpz) or is_numpy_bool(value):
-        return int(value)
-    if isinstance(value, numbers.Rational | fmpq):
+    if is_rational(value):
+        if isinstance(value, numbers.Integral | fmpz) or is_numpy_bool(value):
+            return int(value)
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, Decimal) and value.is_finite():
-        return parse_rational(str(value))
-    if is_float(value) and math.isfinite(value):
-        exact = Fraction(*value.as_integer_ratio())
+        return parse_rational(Decimal.__str__(value))
+    if is_float(value) and (exact := binary_value(value)) is not None:
         if binary or exact == parse_rational(str(value)):
             return exact
         fix = "Write Fraction(k, n) in place of k / n, and Fraction('0.1') in place of 0.1."

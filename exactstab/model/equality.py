@@ -2,34 +2,56 @@
 
 There are two senses. Hypotheses are equal by *value*, as with `==`. Two values are *identical* when no code could tell
 them apart: same types, same order of keys. Only identical values may stand in for each other in a callback.
+
+A value is keyed by its parts only where its `==` is one that is listed here. Any other `==` is asked itself.
 """
 
 from __future__ import annotations
 
 import copy
 import dataclasses
-import functools
+import math
 import numbers
 import sys
 import types
-from collections import Counter, OrderedDict, deque
-from collections.abc import Hashable, Iterator, Mapping, Set
+from collections import Counter, OrderedDict, UserList, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
+from itertools import chain
 from typing import Any, NamedTuple
 
 from exactstab.errors import BadValue
-from exactstab.exact.rationals import is_float, is_numpy_bool
+from exactstab.exact.rationals import as_rational, binary_value, is_float, is_numpy_bool, is_rational
 from exactstab.exact.reals import Real
 from exactstab.exact.reals.signs import is_canonical
 from exactstab.messages import brief
+from exactstab.model.anatomy import (
+    array_type,
+    attributes_of,
+    blank,
+    dissect,
+    fill,
+    is_bare_named_tuple,
+    native_base,
+    set_attribute,
+)
+from exactstab.model.comparing import (
+    compares_as_masked,
+    compares_as_number,
+    compares_as_numpy,
+    compares_by_fields,
+    compares_by_identity,
+    equality_owner,
+)
 
 PLAIN = frozenset({int, str, type(None)})
 """Types whose values are their own keys, in both senses."""
 
 _FLAT = PLAIN | {bool, bytes, float, Fraction, Real}
-_FUNCTIONS = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, functools.partial)
+_MUTABLE = frozenset({list, dict, set, bytearray})
+_NAMED = (Enum, type)
 
 
 class NotAValue:
@@ -49,6 +71,9 @@ class Tag(Enum):
     LOSSES = 6
     TYPED = 7
     DEQUE = 8
+    MASKED = 9
+    COMPLEX = 10
+    AGAIN = 11
 
     __hash__ = object.__hash__
 
@@ -62,13 +87,13 @@ class Frozen(NamedTuple):
 
 
 class _Held:
-    """A key for what cannot be hashed or has no value of its own."""
+    """A key for what has no hash to rely on, or no value of its own."""
 
     def __init__(self, item: object, *, by_identity: bool) -> None:
         self.item, self.by_identity = item, by_identity
 
     def __hash__(self) -> int:
-        return id(self.item) if self.by_identity else hash(type(self.item).__qualname__)
+        return id(self.item) if self.by_identity else hash(equality_owner(self.item).__qualname__)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, _Held) or self.by_identity != other.by_identity:
@@ -76,19 +101,8 @@ class _Held:
         return self.item is other.item if self.by_identity else bool(self.item == other.item)
 
 
-def _is_array(item: object) -> bool:
-    numpy = sys.modules.get("numpy")
-    return numpy is not None and isinstance(item, numpy.ndarray)
-
-
-def _is_record(item: object) -> bool:
-    """A dataclass whose `==` is the generated one, field by field."""
-    code = getattr(type(item).__eq__, "__code__", None)
-    return dataclasses.is_dataclass(item) and code is not None and code.co_qualname.startswith("__create_fn__")
-
-
-def _compares_by_identity(item: object) -> bool:
-    return isinstance(item, _FUNCTIONS) or type(item).__eq__ is object.__eq__
+def _has_listed_equality(item: object) -> bool:
+    return type(item).__eq__ in _KEYS or compares_by_fields(item) or compares_as_number(item) or compares_as_numpy(item)
 
 
 def freeze(item: object) -> Frozen:
@@ -109,40 +123,59 @@ class _Freezer:
 
     def key(self, item: Any) -> Any:
         kind = type(item)
-        if kind in PLAIN or kind is bool or isinstance(item, Enum | type | str | bytes | range):
+        if kind is tuple:
+            return self.each(item)
+        if kind in PLAIN or kind is bool:
             return item
-        if isinstance(item, tuple):
-            return self._each(item)
+        if kind is Fraction:
+            return as_rational(item, "a hypothesis")
+        if kind is float and item == item:
+            self.floats = True
+            return item
         if kind is Real:
             self.opaque |= not is_canonical(item)
             return item
-        if isinstance(item, numbers.Number) or is_numpy_bool(item):
+        if by_parts := _KEYS.get(kind.__eq__):
+            return by_parts(self, item)
+        if isinstance(item, _NAMED) or kind is range:
+            return item
+        if compares_by_fields(item):
+            fields = (getattr(item, field.name) for field in dataclasses.fields(equality_owner(item)) if field.compare)
+            return Tag.RECORD, kind, self.each(fields)
+        if compares_as_number(item):
             return self._number(item)
-        if isinstance(item, list | deque):
-            return Tag.LIST if isinstance(item, list) else Tag.DEQUE, self._each(item)
-        if isinstance(item, OrderedDict):
-            return Tag.ORDERED, self._each(item.items())
-        if isinstance(item, Mapping):
-            pairs = [pair for pair in item.items() if pair[1]] if isinstance(item, Counter) else item.items()
-            return Tag.DICT, frozenset(self._each(pairs))
-        if isinstance(item, Set):
-            return frozenset(self._each(item))
-        if _is_array(item):
-            return (Tag.ARRAY, item.shape, self._each(item.ravel().tolist())) if item.ndim else self.key(item.item())
-        return self._object(item)
+        return self._numpy(item) if compares_as_numpy(item) else self._object(item)
 
-    def _each(self, items: Any) -> tuple[Hashable, ...]:
+    def each(self, items: Iterable[Any]) -> tuple[Hashable, ...]:
         return tuple([part if type(part) in PLAIN else self.key(part) for part in items])
 
-    def _number(self, item: Any) -> Hashable:
-        if item.is_nan() if isinstance(item, Decimal) else item != item:
-            raise BadValue("NaN in a hypothesis", "NaN is not equal to itself. Return None or a number in its place.")
-        if isinstance(item, numbers.Integral) or is_numpy_bool(item):
-            return int(item)
-        if isinstance(item, Fraction):
-            return item if type(item.numerator) is int else Fraction(int(item.numerator), int(item.denominator))
-        self.floats |= not isinstance(item, Decimal)
-        return float(item) if is_float(item) and float(item) == item else item
+    def mapping(self, pairs: Iterable[tuple[Any, Any]]) -> Hashable:
+        return Tag.DICT, frozenset(self.each(pairs))
+
+    def _number(self, item: Any) -> Any:
+        """Numbers are keyed by their exact values, as libraries neither hash nor compare alike."""
+        if is_rational(item):
+            return as_rational(item, "a hypothesis")
+        if isinstance(item, Decimal) and not item.is_nan():
+            return Decimal(item)
+        self.floats = True
+        if isinstance(item, numbers.Complex) and not is_float(item):
+            real, imaginary = self.each((item.real, item.imag))
+            return (Tag.COMPLEX, real, imaginary) if imaginary else real
+        if not isinstance(item, float) and (exact := binary_value(item)) is not None:
+            return exact
+        if isinstance(item, Decimal) or math.isnan(item):
+            raise _not_a_number()
+        return float(item)
+
+    def _numpy(self, item: Any) -> Hashable:
+        numpy, array = sys.modules["numpy"], sys.modules["numpy"].asarray(item)
+        if compares_as_masked(item) and any(mask := numpy.ma.getmaskarray(item).tobytes()):
+            return Tag.MASKED, array.shape, mask, self.each(item.ravel().tolist())
+        if array.dtype.names:
+            return Tag.ARRAY, tuple((name, self._numpy(array[name])) for name in array.dtype.names)
+        values = tuple(map(_instant, array.flat)) if array.dtype.kind in "mM" else self.each(array.ravel().tolist())
+        return (Tag.ARRAY, array.shape, values) if array.ndim else values[0]
 
     def _object(self, item: Any) -> Any:
         if isinstance(item, NotAValue):
@@ -152,142 +185,209 @@ class _Freezer:
             )
         if isinstance(item, Iterator):
             raise BadValue("an iterator as a hypothesis", "It can be read only once. Wrap it in tuple(...).")
-        if isinstance(item, bytearray):
-            return bytes(item)
-        if isinstance(item, types.SimpleNamespace):
-            return Tag.RECORD, self.key(vars(item))
-        if _is_record(item):
-            fields = (getattr(item, field.name) for field in dataclasses.fields(item) if field.compare)
-            return Tag.RECORD, type(item), self._each(fields)
         if id(item) in self.inside:
             return None
-        if not _compares_by_identity(item) and (twin := _equal_copy(item)) is not None and self._by_value(item):
-            return twin if isinstance(item, Hashable) else _Held(twin, by_identity=False)
+        if not compares_by_identity(item) and (twin := _equal_copy(item, {})) is not None and self._by_value(item):
+            return twin if _hashes_by_value(item, twin) else _Held(twin, by_identity=False)
         self.opaque = True
         return _Held(item, by_identity=True)
 
     def _by_value(self, item: Any) -> bool:
-        """Whether the object's own `==` ignores each attribute that has no value, such as a function or NaN.
+        """Whether the object's own `==` ignores each part that has no value, such as a function or NaN.
 
         A copy shares those, so it equals the original even though an object built afresh would not.
         """
-        doubtful = []
-        for name, part in _attributes(item).items():
-            inner = _Freezer()
-            inner.inside = (*self.inside, id(item))
-            try:
-                inner.key(part)
-            except BadValue:
-                inner.opaque = True
-            self.floats |= inner.floats
-            if inner.opaque:
-                doubtful.append(name)
+        anatomy = dissect(item)
+        if anatomy and any(anatomy[:2]) and not self._has_value(anatomy[:2], item):
+            return False
+        doubtful = [name for name, part in attributes_of(item).items() if not self._has_value(part, item)]
         if not doubtful:
             return True
         try:
-            probe = copy.copy(item)
+            probe = fill(blank(type(item), anatomy.fixed), anatomy[1:]) if anatomy else copy.copy(item)
             for name in doubtful if probe is not item else ():
-                object.__setattr__(probe, name, object())
+                set_attribute(probe, name, object())
             return bool(probe == item)
         except Exception:  # noqa: BLE001 - a user's __eq__ may raise anything on the stand-in
             return False
 
+    def _has_value(self, part: Any, whole: object) -> bool:
+        if type(part) in PLAIN:
+            return True
+        inner = _Freezer()
+        inner.inside = (*self.inside, id(whole))
+        try:
+            inner.key(part)
+        except BadValue:
+            inner.opaque = True
+        self.floats |= inner.floats
+        return not inner.opaque
 
-def _attributes(item: object) -> dict[str, Any]:
-    slots = (
-        name
-        for kind in type(item).__mro__
-        if "__slots__" in vars(kind)
-        for name, member in vars(kind).items()
-        if isinstance(member, types.MemberDescriptorType)
-    )
-    return {**{name: getattr(item, name, None) for name in slots}, **getattr(item, "__dict__", {})}
+
+def _ordered(freezer: _Freezer, item: Any) -> Hashable:
+    pairs = OrderedDict.items(item)
+    return (Tag.ORDERED, freezer.each(pairs)) if len(pairs) > 1 else freezer.mapping(pairs)
 
 
-def _equal_copy(item: Any) -> Any:
-    """A deep copy that equals the item, or None where its `==` cannot vouch for one."""
+_KEYS: dict[object, Callable[[_Freezer, Any], Hashable]] = {
+    str.__eq__: lambda _, item: str.__str__(item),
+    bytes.__eq__: lambda _, item: bytes.__bytes__(item),
+    bytearray.__eq__: lambda _, item: bytes(memoryview(item)),
+    tuple.__eq__: lambda freezer, item: freezer.each(tuple.__iter__(item)),
+    list.__eq__: lambda freezer, item: (Tag.LIST, freezer.each(list.__iter__(item))),
+    UserList.__eq__: lambda freezer, item: freezer.key(item.data),
+    deque.__eq__: lambda freezer, item: (Tag.DEQUE, freezer.each(deque.__iter__(item))),
+    set.__eq__: lambda freezer, item: frozenset(freezer.each(set.__iter__(item))),
+    frozenset.__eq__: lambda freezer, item: frozenset(freezer.each(frozenset.__iter__(item))),
+    **dict.fromkeys(
+        (Set.__eq__, type({}.keys()).__eq__, type({}.items()).__eq__),
+        lambda freezer, item: frozenset(freezer.each(item)),
+    ),
+    dict.__eq__: lambda freezer, item: freezer.mapping(dict.items(item)),
+    Mapping.__eq__: lambda freezer, item: freezer.mapping(item.items()),
+    types.MappingProxyType.__eq__: lambda freezer, item: freezer.mapping(item.items()),
+    Counter.__eq__: lambda freezer, item: freezer.mapping((z, item[z]) for z in item if freezer.key(item[z]) != 0),
+    OrderedDict.__eq__: _ordered,
+    types.SimpleNamespace.__eq__: lambda freezer, item: (Tag.RECORD, freezer.key(vars(item))),
+}
+"""By the method that compares a container, a key that reads just what the method reads."""
+
+
+def _not_a_number() -> BadValue:
+    return BadValue("NaN in a hypothesis", "NaN is not equal to itself. Return None or a number in its place.")
+
+
+def _instant(item: Any) -> Hashable:
+    """NumPy's dates and spans of time are equal across units, and only its later versions hash them so."""
+    if item != item:
+        raise _not_a_number()
+    return _Held(item, by_identity=False)
+
+
+def _hashes_by_value(item: Any, twin: Any) -> bool:
+    """A class with its own `==` may have kept the hash of its base, or hash by address."""
+    kind: type = type(item)
+    base = native_base(kind)
     try:
-        twin = copy.deepcopy(item)
-        answer = twin == item
-        return twin if (type(answer) is bool or is_numpy_bool(answer)) and answer else None
-    except Exception:  # noqa: BLE001 - a user's __eq__ or __deepcopy__ may raise anything
-        return None
+        return (equality_owner(item) is base or kind.__hash__ is not base.__hash__) and hash(item) == hash(twin)
+    except TypeError:
+        return False
 
 
 class _Unknown(Exception):
     pass
 
 
+Met = dict[int, tuple[Any, Any]]
+"""By id, what was made of each mutable part, and the part itself, so that its id is not used again."""
+
+
 def identity_key(item: object) -> Hashable | None:
     """A key that is equal only for values that no code could tell apart. None where a part hides its state."""
     try:
-        return (Tag.TYPED,) if item is None else _identity(item)
+        return (Tag.TYPED,) if item is None else _identity(item, {})
     except (_Unknown, RecursionError):
         return None
 
 
-def _identity(item: Any) -> Any:
-    kind = type(item)
+def _identity(item: Any, met: Met) -> Any:
+    kind: type = type(item)
     if kind in PLAIN:
         return item
     if kind is Fraction:
         return kind, type(item.numerator), item.numerator, item.denominator
-    if kind in (tuple, list, set, frozenset) or (isinstance(item, tuple) and hasattr(item, "_fields")):
-        return kind, *[part if type(part) in PLAIN else _identity(part) for part in item]
-    if kind in (bool, bytes, Real) or isinstance(item, Enum | type):
-        return Tag.TYPED, kind, item
-    if kind in (float, complex, Decimal, range):
-        return kind, repr(item)
-    if kind in (dict, Counter, OrderedDict):
-        return kind, *map(_identity, item.items())
-    if kind is deque:
-        return kind, item.maxlen, *map(_identity, item)
-    if kind.__module__ == "numpy" and hasattr(item, "dtype"):
-        content = _identity(item.ravel().tolist()) if item.dtype.hasobject else item.tobytes()
+    if kind is tuple or kind is frozenset:
+        return kind, *[part if type(part) in PLAIN else _identity(part, met) for part in item]
+    if kind not in _MUTABLE:
+        if kind in (float, complex, Decimal, range):
+            return kind, repr(item)
+        if kind in _FLAT or isinstance(item, _NAMED):
+            return Tag.TYPED, kind, item
+        if is_bare_named_tuple(kind):
+            return kind, _identity(tuple(item), met)
+        if _is_numpy_scalar(item):
+            return kind, str(item.dtype), item.tobytes()
+    if id(item) in met:
+        return Tag.AGAIN, met[id(item)][0]
+    met[id(item)] = len(met), item
+    if kind in _MUTABLE:
+        parts = chain(item, item.values()) if kind is dict else item
+        return kind, *[part if type(part) in PLAIN else _identity(part, met) for part in parts]
+    if kind is array_type():
+        content = _identity(item.ravel().tolist(), met) if item.dtype.hasobject else item.tobytes()
         return kind, str(item.dtype), item.shape, content
-    if kind is types.SimpleNamespace or _is_record(item):
-        state = getattr(item, "__dict__", None) or {f.name: getattr(item, f.name) for f in _fields(item)}
-        return kind, _identity(state)
+    if _has_listed_equality(item) and (anatomy := dissect(item)):
+        return kind, *[_identity(part, met) if part else None for part in anatomy]
     raise _Unknown
 
 
-def _fields(item: Any) -> tuple[dataclasses.Field[Any], ...]:
-    return dataclasses.fields(item) if dataclasses.is_dataclass(item) else ()
+def _is_numpy_scalar(item: Any) -> bool:
+    """An immutable one: a row of a structured array is a view."""
+    kind = type(item)
+    return kind.__module__ == "numpy" and issubclass(kind, sys.modules["numpy"].generic) and item.dtype.kind != "V"
 
 
 def snapshot(item: Any) -> Any:
     """A copy that a callback may change freely. Parts that compare by identity are shared, as `==` needs."""
+    return item if type(item) in _FLAT else _copy(item, {})
+
+
+def _copy(item: Any, met: Met) -> Any:
     kind = type(item)
-    if kind in _FLAT:
+    if kind in _FLAT or kind is frozenset:
         return item
-    if kind is tuple or kind is list:
-        return kind([part if type(part) in _FLAT else snapshot(part) for part in item])
-    if isinstance(item, tuple) and hasattr(item, "_make"):
-        return item._make(map(snapshot, item))
-    if isinstance(item, dict):
-        twin = copy.copy(item)
-        for key, part in item.items():
-            twin[key] = snapshot(part)
-        return twin
-    if isinstance(item, set | frozenset):
-        return copy.copy(item)
-    if _is_array(item):
+    if kind is tuple:
+        return tuple([part if type(part) in _FLAT else _copy(part, met) for part in item])
+    if id(item) in met:
+        return met[id(item)][0]
+    if kind in _MUTABLE:
         twin = item.copy()
-        if item.dtype == object:
-            for place, part in enumerate(item.flat):
-                twin.flat[place] = snapshot(part)
+        met[id(item)] = twin, item
+        for place, part in enumerate(item) if kind is list else item.items() if kind is dict else ():
+            if type(part) not in _FLAT:
+                twin[place] = _copy(part, met)
         return twin
-    if kind is deque:
-        return deque(map(snapshot, item), item.maxlen)
-    if _is_record(item) or kind is types.SimpleNamespace:
-        twin = copy.copy(item)
-        for name in list(getattr(item, "__dict__", None) or (field.name for field in _fields(item))):
-            object.__setattr__(twin, name, snapshot(getattr(item, name)))
+    if kind is array_type():
+        twin = item.copy("K")
+        met[id(item)] = twin, item
+        _copy_objects(twin, met)
         return twin
-    if _compares_by_identity(item) or isinstance(item, numbers.Number):
+    if compares_by_identity(item) or isinstance(item, _NAMED) or _is_numpy_scalar(item):
         return item
-    twin = _equal_copy(item)
-    return item if twin is None else twin
+    if _has_listed_equality(item) and (twin := _rebuilt(item, met)) is not None:
+        return twin
+    twin = None if compares_as_number(item) else _equal_copy(item, met)
+    met[id(item)] = item if twin is None else twin, item
+    return met[id(item)][0]
+
+
+def _copy_objects(array: Any, met: Met) -> None:
+    """Put copies in the places of an array that hold Python's objects."""
+    for name in array.dtype.names or ():
+        _copy_objects(array[name], met)
+    if array.dtype == object:
+        for place, part in enumerate(array.flat):
+            array.flat[place] = _copy(part, met)
+
+
+def _rebuilt(item: Any, met: Met) -> Any:
+    """A copy made of copies of the parts, or None for what cannot be taken apart."""
+    if (anatomy := dissect(item)) is None:
+        return None
+    twin = blank(type(item), _copy(anatomy.fixed, met))
+    met[id(item)] = twin, item
+    return fill(twin, _copy(anatomy[1:], met))
+
+
+def _equal_copy(item: Any, met: Met) -> Any:
+    """A copy that equals the item, or None where its `==` cannot vouch for one."""
+    try:
+        twin = _rebuilt(item, met)
+        twin = copy.deepcopy(item) if twin is None else twin
+        answer = twin == item
+        return twin if (type(answer) is bool or is_numpy_bool(answer)) and answer else None
+    except Exception:  # noqa: BLE001 - a user's __eq__ or __deepcopy__ may raise anything
+        return None
 
 
 def is_immutable(item: Any) -> bool:

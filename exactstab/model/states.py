@@ -14,6 +14,7 @@ from typing import Any, cast
 from exactstab.errors import BadValue
 from exactstab.exact.rationals import is_float
 from exactstab.messages import brief
+from exactstab.model.anatomy import array_type, blank, dissect, fill, pickles_whole
 from exactstab.model.equality import NotAValue, identity_key, is_immutable
 
 _SHARED = (type, Enum, types.FunctionType, types.BuiltinFunctionType, types.ModuleType)
@@ -111,12 +112,18 @@ class _Writer(pickle.Pickler):
         super().__init__(file, protocol=4)
         self.states = states
         self.arrays: dict[int, Any] = {}
-        self._array_type = getattr(sys.modules.get("numpy"), "ndarray", ())
+        self._array_type = array_type()
 
     def persistent_id(self, obj: Any) -> int | None:
         if isinstance(obj, self._array_type):
             self.arrays[id(obj)] = obj
         return None if type(obj) is int else self.states.part_id(obj)
+
+    def reducer_override(self, obj: Any) -> Any:
+        kind: type = type(obj)
+        if pickles_whole(kind) or (anatomy := dissect(obj)) is None:
+            return NotImplemented
+        return blank, (kind, anatomy.fixed), anatomy[1:], None, None, fill
 
 
 class _Reader(pickle.Unpickler):

@@ -161,7 +161,7 @@ class Outputs:
         frozen = freeze(shown)
         itself = frozen if shown is kept else freeze(kept)
         self.floats |= frozen.floats or itself.floats
-        losses, scale = self._losses(kept, uncopied=itself.opaque)
+        losses, scale = self._losses(kept, uncopied=identity is None)
         self.comparable &= not frozen.opaque
         number = self.adopt(
             Hypothesis((Tag.LOSSES, losses, scale) if frozen.opaque else frozen.key, shown, losses, scale)
