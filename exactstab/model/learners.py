@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
@@ -13,6 +14,8 @@ from exactstab.limits import DEFAULT_LIMITS
 from exactstab.messages import brief
 from exactstab.model.law import Law, as_law, from_pairs, parts_of
 from exactstab.model.rng import Rng, branches
+
+_NUMPY_RNG = re.compile(r"\b(numpy\.random|Generator|RandomState)\b")
 
 
 def takes_rng(function: Callable[..., Any], role: str, arguments: Sequence[str]) -> bool:
@@ -31,7 +34,19 @@ def takes_rng(function: Callable[..., Any], role: str, arguments: Sequence[str])
             f"The {role} {name_of(function, role)}{signature} cannot be called with ({', '.join(arguments)}): {error}. "
             "Give other parameters a default; one for randomness comes last and is named rng."
         ) from None
+    if random and _expects_numpy(function, signature.parameters["rng"]):
+        raise InputError(
+            f"The {role} {name_of(function, role)} expects a NumPy generator, but rng works as random.Random does: "
+            "randint(a, b), for one, includes b. Declare it as `rng: es.Rng`, with no default, and use its methods."
+        )
     return random
+
+
+def _expects_numpy(function: Callable[..., Any], rng: inspect.Parameter) -> bool:
+    """By its annotation or its default. An annotation may be text, which may name an alias."""
+    scope = getattr(inspect.unwrap(getattr(function, "func", function)), "__globals__", {})
+    aliases = [scope.get(name) for name in re.findall(r"\w+", rng.annotation)] if type(rng.annotation) is str else []
+    return any(_NUMPY_RNG.search(brief(hint, 10_000)) for hint in (rng.annotation, rng.default, *aliases))
 
 
 def name_of(function: object, default: str) -> str:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import copy
-import numbers
+import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from enum import Enum
 from fractions import Fraction
 from itertools import islice
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 from exactstab.errors import BadValue, InputError, TooLarge
-from exactstab.exact.rationals import as_rational, is_float, is_numpy_bool, parse_rational, rational_text
+from exactstab.exact.rationals import as_rational, is_float, is_numpy_bool, is_rational, parse_rational, rational_text
 from exactstab.messages import brief, shorten
-from exactstab.model.equality import freeze
+from exactstab.model.anatomy import blank, dissect, fill
+from exactstab.model.equality import PLAIN, freeze
 from exactstab.model.law import Law, parts_of
 from exactstab.model.learners import Learner, takes_rng
 
@@ -28,7 +29,7 @@ class Problem:
     - `domain`: distinct, hashable points.
     - `learner`: a function of the ordered sample, or a learner of another form such as `on_counts`.
     - `loss`: `loss(h, z)`, an exact number.
-    - `distribution`: uniform by default, else a sequence in domain order or a mapping from points.
+    - `distribution`: uniform by default, else a sequence in domain order, or a mapping or a Series from points.
     - `identify`: gives a key to hypotheses that do not compare by value, such as functions.
     - `floats`: "binary" takes a float loss at its binary value, in place of refusing an inexact one.
 
@@ -57,6 +58,8 @@ class Problem:
             raise InputError("Only the learner may take rng. Move the randomness into the hypothesis.")
         if isinstance(domain, Set) and not isinstance(distribution, Mapping | Law | None):
             raise InputError("The domain is a set, which has no order. Give a list, or the distribution as a mapping.")
+        if _is_labelled(domain) and _is_labelled(distribution) and _labels(domain) == _labels(distribution):
+            distribution = list(cast(Any, distribution))  # Two columns of one table.
         self.domain = _read_domain(domain)
         self.learner = learner if isinstance(learner, Learner) else Learner(learner)
         self.loss, self.identify, self.floats = loss, identify, floats
@@ -90,18 +93,20 @@ class Problem:
 
 
 def _widen(point: Any) -> Any:
-    """NumPy's integers wrap around inside callbacks, so a point holds Python's."""
-    if type(point) is tuple:
-        return tuple([part if type(part) is int else _widen(part) for part in point])
-    if isinstance(point, tuple) and hasattr(point, "_make"):
-        return point._make(map(_widen, point))
-    if type(point) is frozenset:
-        return frozenset(map(_widen, point))
-    if is_numpy_bool(point):
-        return bool(point)
-    if isinstance(point, numbers.Rational) and not isinstance(point, int | Enum):
-        return as_rational(point, "a point")
-    return point
+    """NumPy's integers wrap around inside callbacks, so a point holds Python's. All else stays the user's own."""
+    kind = type(point)
+    if kind is Fraction or (kind.__module__ == "numpy" and is_rational(point)):
+        return bool(point) if is_numpy_bool(point) else as_rational(point, "a point")
+    if kind in PLAIN or not isinstance(point, tuple | frozenset) or isinstance(point, Enum):
+        return point
+    anatomy = dissect(point)
+    given = anatomy.fixed[0] if anatomy else point
+    parts = [part if type(part) is int else _widen(part) for part in given]
+    if all(map(operator.is_, parts, given)):
+        return point
+    if anatomy:
+        return fill(blank(kind, (parts,)), anatomy[1:])
+    return kind(parts) if kind in (tuple, frozenset) else point
 
 
 def _read_domain(domain: Iterable[Hashable]) -> tuple[Any, ...]:
@@ -134,12 +139,40 @@ def _read_domain(domain: Iterable[Hashable]) -> tuple[Any, ...]:
     return points
 
 
+def _is_labelled(given: object) -> bool:
+    """Whether it has keys as a mapping does, yet iterates over its values: a pandas Series."""
+    return hasattr(given, "keys") and getattr(given, "ndim", None) == 1
+
+
+def _labels(given: Any) -> list[Any]:
+    return list(map(_widen, given.keys()))
+
+
+def _by_label(domain: Sequence[Any], given: Any) -> Weights:
+    """A Series as a mapping from its labels, or as a sequence where they are just its row numbers."""
+    labels, values = _labels(given), list(given)
+    mapping = dict(zip(labels, values, strict=True))
+    named = len(mapping) == len(labels) and mapping.keys() <= set(domain)
+    numbered = labels == list(range(len(domain))) and all(type(label) is int for label in labels)
+    if named and (not numbered or [mapping[point] for point in domain] == values):
+        return mapping
+    if numbered and not named:
+        return values
+    raise InputError(
+        f"The distribution's labels {brief(labels, 80)} "
+        f"{'may be row numbers or points' if named else 'are not distinct points of the domain'}. "
+        "Give list(p) to read it in domain order, or dict(p) to read it by label."
+    )
+
+
 def _read_distribution(domain: Sequence[Any], given: Weights | None) -> tuple[tuple[Fraction, ...], bool]:
     if given is None:
         return (Fraction(1, len(domain)),) * len(domain), False
     if isinstance(given, Law):
         exact_law, floats = _read_distribution(domain, dict(given.items()))
         return exact_law, floats or parts_of(given)[2]
+    if _is_labelled(given):
+        given = _by_label(domain, given)
     if isinstance(given, Mapping):
         known = set(domain)
         for point in given:
@@ -148,7 +181,7 @@ def _read_distribution(domain: Sequence[Any], given: Weights | None) -> tuple[tu
                     f"The distribution names {brief(point)}, which is not in the domain. Add it or drop it."
                 )
         values = [given.get(point, 0) for point in domain]
-    elif isinstance(given, Iterable) and not isinstance(given, str | Set):
+    elif isinstance(given, Iterable) and not isinstance(given, str | Set) and not hasattr(given, "keys"):
         values = list(islice(given, _MOST_POINTS + 1))
     else:
         raise InputError(f"The distribution is {brief(given)}. Give a sequence in domain order, or a mapping.")

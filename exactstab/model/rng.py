@@ -5,22 +5,29 @@ from __future__ import annotations
 import math
 import operator
 import random
+import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, MutableSequence, Sequence, Set
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, cycle, pairwise
-from typing import Any, NoReturn, TypeVar
+from functools import reduce
+from itertools import chain, cycle, pairwise, takewhile
+from numbers import Integral
+from typing import Any, NoReturn, TypeVar, cast
 
 from exactstab.errors import BadValue, ExactstabError, TooLarge
-from exactstab.exact.rationals import is_float
+from exactstab.exact.rationals import is_float, is_numpy_bool
 from exactstab.exact.reals import Number, sign
 from exactstab.limits import Limits
 from exactstab.messages import brief, count_text
+from exactstab.model.anatomy import array_type
 from exactstab.model.equality import snapshot
 from exactstab.model.law import Law, as_probability, as_weight, parts_of, whole
 
 T = TypeVar("T")
 
+_PLAIN_SEQUENCES = (list, tuple, deque, str, bytes, bytearray)
+"""These very types give the same items by index as by iteration."""
 _HALF = Fraction(1, 2)
 _LEAVES_BEFORE_ESTIMATE = 2_000
 _PROBES = 8
@@ -99,12 +106,12 @@ class Rng:
         return self._fork(weights, build)
 
     def _place(self, items: Sequence[Any]) -> int:
-        """A uniform place in the sequence. Places that hold the very same object are one branch."""
-        if isinstance(items, range):
-            size = max(0, -((items.start - items.stop) // items.step))
-            self._check_pool(size)
-            return self._fork(size, lambda: (range(size), None))
-        return self._fork(len(items), lambda: _tally(list(items)))
+        """A uniform place in the sequence. In a plain one, places that hold the very same object are one branch."""
+        if type(items) in _PLAIN_SEQUENCES or type(items) is array_type():
+            return self._fork(len(items), lambda: _tally(list(items)))
+        size = max(0, -((items.start - items.stop) // items.step)) if isinstance(items, range) else len(items)
+        self._check_pool(size)
+        return self._fork(size, lambda: (range(size), None))
 
     def choice(self, seq: Sequence[T]) -> T:
         if not _as_sequence(seq, "choice"):
@@ -133,7 +140,9 @@ class Rng:
         given = list(source)
         self._floats |= any(map(is_float, given))
         exact = [as_weight(weight, "a weight") for weight in given]
-        if cum_weights is not None:
+        if cum_weights is None:
+            _check_sums(given)
+        else:
             exact = [as_weight(b - a, "a weight") for a, b in pairwise([0, *exact])]
         if len(exact) != len(population):
             raise ValueError("The number of weights does not match the population")
@@ -152,9 +161,12 @@ class Rng:
         _as_sequence(population, "sample")
         if isinstance(population, range) and k > 0:
             self._check_pool(len(population))
-        pool = list(population)
+        pool = _listed(population)
         if counts is not None:
-            pool = [item for item, count in zip(pool, counts, strict=True) for _ in range(count)]
+            repeats = list(map(operator.index, counts))
+            if min(repeats, default=0) < 0:
+                raise BadValue(f"the count {min(repeats)} in rng.sample", "It must be 0 or more.")
+            pool = [item for item, count in zip(pool, repeats, strict=True) for _ in range(count)]
         if not 0 <= operator.index(k) <= len(pool):
             raise ValueError("Sample larger than population or is negative")
         return [pool.pop(self._place(pool)) for _ in range(k)]
@@ -164,8 +176,19 @@ class Rng:
             self._fail(_too_many(f"has a choice among {count_text(size)} options", self._limits))
 
     def shuffle(self, x: MutableSequence[Any]) -> None:
-        for place, item in enumerate(self.sample([snapshot(row) for row in x] if _is_matrix(x) else x, len(x))):
-            x[place] = item
+        _as_sequence(x, "shuffle")
+        if getattr(x, "ndim", 1) > 1:
+            raise BadValue(
+                "a table of rows in rng.shuffle, where random.Random would write some rows over others",
+                "Shuffle its places: order = rng.sample(range(len(x)), len(x)), and then x[order] or x.iloc[order].",
+            )
+        if type(x) in (list, deque, bytearray) or (type(x) is array_type() and cast(Any, x).dtype.kind != "V"):
+            for place, item in enumerate(self.sample(list(x), len(x))):
+                x[place] = item
+            return
+        for i in reversed(range(1, len(x))):  # The very swaps of random.Random, whatever they do to this container.
+            j = self._place(range(i + 1))
+            x[i], x[j] = x[j], x[i]
 
     def flip(self, p: Any = _HALF) -> bool:
         """True with probability p."""
@@ -216,9 +239,32 @@ def _tally(items: list[Any]) -> tuple[list[int], list[int]]:
     return list(weights), list(weights.values())
 
 
-def _is_matrix(items: object) -> bool:
-    """The rows of an array are views, which a shuffle in place would overwrite."""
-    return getattr(items, "ndim", 1) > 1
+def _listed(population: Sequence[T]) -> list[T]:
+    """`random.sample` iterates over some populations and indexes others, so the two ways must agree."""
+    pool = list(population)
+    if type(population) not in _PLAIN_SEQUENCES and (
+        hasattr(population, "columns")
+        or len(pool) != len(population)
+        or (isinstance(population, list | tuple | deque) and any(population[i] is not x for i, x in enumerate(pool)))
+    ):
+        raise BadValue(
+            f"a {type(population).__name__} in rng.sample, whose items are not those at its places",
+            "Give a list of the items, or draw places with rng.sample(range(len(population)), k).",
+        )
+    return pool
+
+
+def _check_sums(weights: list[Any]) -> None:
+    """`random.choices` adds weights in their own arithmetic. In NumPy's, integers wrap and True + True is True."""
+    whole_numbers = list(takewhile(lambda weight: isinstance(weight, Integral) or is_numpy_bool(weight), weights))
+    if any(type(weight).__module__ == "numpy" for weight in whole_numbers):
+        with sys.modules["numpy"].errstate(over="ignore"):
+            own = reduce(operator.add, whole_numbers)
+        if int(own) != sum(map(int, whole_numbers)):
+            raise BadValue(
+                f"weights in rng.choices that random.Random would add up to {brief(own)}, as NumPy does",
+                "Give Python's integers, as in [int(w) for w in weights].",
+            )
 
 
 def _as_sequence(items: Any, method: str) -> bool:

@@ -1,12 +1,14 @@
 """Each method of rng against an enumeration with itertools."""
 
 import math
-from collections import Counter
+import random
+from collections import Counter, deque
 from contextlib import suppress
 from fractions import Fraction
 from itertools import accumulate, permutations, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -63,13 +65,53 @@ def test_sample(items, data):
     assert law_of(lambda rng: tuple(rng.sample(list(counts), k, counts=list(counts.values())))) == truth
 
 
-@given(ITEMS, st.sampled_from([list, np.array, lambda items: np.array([[x, x] for x in items])]))
+@given(
+    ITEMS, st.sampled_from([list, deque, np.array, pd.Series, lambda items: list(np.array([[x, x] for x in items]))])
+)
 def test_shuffle(items, kind):
     def shuffled(rng):
         rng.shuffle(rows := kind(items))
         return tuple(int(np.max(row)) for row in rows)
 
     assert law_of(shuffled) == uniform(permutations(items))
+
+
+class Backwards(list):
+    def __getitem__(self, place):
+        return super().__getitem__(~place)
+
+
+class Scripted(random.Random):
+    """Python's own methods, on given draws."""
+
+    def __init__(self, *draws):
+        super().__init__()
+        self.draws = iter(draws)
+
+    def _randbelow(self, size):
+        return next(self.draws)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: pd.Series([0, 0, 1], index=[2, 0, 1]),
+        lambda: np.array([(0, 0), (1, 1), (2, 2)], dtype="i8,i8"),
+        lambda: np.ma.array([0, 1, 2], mask=[0, 1, 0]),
+        lambda: np.array([True, True, False]),
+        lambda: Backwards([0, 0, 1]),
+    ],
+)
+def test_a_container_behaves_as_it_does_under_pythons_generator(build):
+    def chosen(rng):
+        return str(rng.choice(build()))
+
+    def shuffled(rng):
+        rng.shuffle(items := build())
+        return tuple(map(str, items))
+
+    assert law_of(chosen) == uniform(chosen(Scripted(i)) for i in range(3))
+    assert law_of(shuffled) == uniform(shuffled(Scripted(i, j)) for i in range(3) for j in range(2))
 
 
 @given(st.integers(0, 3))
@@ -120,6 +162,12 @@ def test_a_callback_cannot_hide_a_refusal():
         (lambda rng: rng.choices([1, 2], [0, 0]), es.InputError),
         (lambda rng: rng.choices([1, 2], cum_weights=[2, 1]), es.InputError),
         (lambda rng: rng.sample([1], 2), ValueError),
+        (lambda rng: rng.sample([1, 2], 1, counts=[2, -1]), es.InputError),
+        (lambda rng: rng.sample(pd.DataFrame([[1, 2], [3, 4]]), 1), es.InputError),
+        (lambda rng: rng.sample(Backwards([0, 1]), 1, counts=[1, 2]), es.InputError),
+        (lambda rng: rng.shuffle(np.eye(2)), es.InputError),
+        (lambda rng: rng.choices([1, 2], np.array([True, True])), es.InputError),
+        (lambda rng: rng.choices([1, 2], np.array([200, 100], np.uint8)), es.InputError),
         (lambda rng: rng.flip(2), es.InputError),
         (lambda rng: rng.draw(es.Normal(0, 1)), es.InputError),
         (lambda rng: rng.randrange(10**30), es.TooLarge),
