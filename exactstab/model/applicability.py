@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import numbers
+import array
 from collections.abc import Iterable
-from decimal import Decimal
 from typing import Any
 
 from exactstab.errors import BadValue, Undefined
-from exactstab.exact.rationals import is_numpy_bool
 from exactstab.exact.reals import Number, Real, as_number
 from exactstab.messages import brief
+from exactstab.model.comparing import compares_as_number, compares_as_numpy, equality_owner
 from exactstab.model.continuous import CUT_HINT, Continuous
 
 
@@ -48,13 +47,14 @@ def as_vectors(hypotheses: Iterable[Any], *, deterministic: bool, identified: bo
 
 
 def _coordinates(h: Any) -> Iterable[Number]:
-    if isinstance(h, numbers.Real | Decimal | Real) or is_numpy_bool(h):
+    """A class with a `==` of its own has more to it, or less, than the numbers that it lists."""
+    if type(h) is Real or compares_as_number(h):
         try:
             return [as_number(h, "a coordinate", binary=True)]
         except BadValue:
             pass
-    elif isinstance(h, tuple | list):
+    elif equality_owner(h) in (tuple, list):
         return [x for part in h for x in _coordinates(part)]
-    elif hasattr(h, "tolist"):
+    elif compares_as_numpy(h) or equality_owner(h) is array.array:
         return _coordinates(h.tolist())
     raise Undefined(f"argument_stability needs finite numbers or vectors of them, and an output holds {brief(h)}.")

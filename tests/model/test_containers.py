@@ -274,3 +274,11 @@ def test_rows_and_their_objects_are_copied():
     assert rows.tolist() == [(1, [2])]
     snapshot(ROWS[0])["x"] = 5
     assert ROWS.tolist() == [(1, 2)]
+
+
+@pytest.mark.parametrize("base", [list, tuple, float, np.ndarray])
+def test_a_subclass_with_its_own_equality_is_no_vector(base):
+    own, kept = maker(base, __eq__=lambda a, b: a.bias == b.bias), maker(base)
+    with pytest.raises(es.Undefined, match="vectors"):
+        analysis(lambda s: own(s[0])).measure("argument_stability")
+    assert analysis(lambda s: [kept(0), s[0]]).argument_stability == 1

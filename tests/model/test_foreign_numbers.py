@@ -36,7 +36,8 @@ def test_a_number_is_the_fraction_that_it_equals(name, p, q):
     exact = as_rational(value, "a loss")
     assert (exact, type(exact.numerator)) == (Fraction(p, q), int)
     problem = es.Problem(domain=[0, 1], learner=lambda s: [value if s[0] else Fraction(p, q)], loss=lambda h, z: h[0])
-    assert es.analyze(problem, 1).beta == 0
+    analysis = es.analyze(problem, 1)
+    assert analysis.beta == analysis.argument_stability == 0
 
 
 @pytest.mark.parametrize("name", KINDS)
