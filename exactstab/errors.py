@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import traceback
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,19 +14,31 @@ RAISED: ContextVar[list[ExactstabError] | None] = ContextVar("raised", default=N
 """While callbacks are watched: the first of our errors that one of them caught, or else the latest that was made."""
 
 
+@cache
 def is_ours(filename: str) -> bool:
     """Whether code is exactstab's own. The catalog's is written as a user's is."""
     path = Path(filename)
     return path.is_relative_to(_PACKAGE) and "catalog" not in path.relative_to(_PACKAGE).parts
 
 
-def swallowed() -> ExactstabError | None:
+def _swallowed() -> ExactstabError | None:
     """A refusal that a watched callback caught. A traceback runs from the frame that caught to the one that raised."""
     for error in RAISED.get() or ():
         files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
         if files and not is_ours(files[0]) and is_ours(files[-1]):
             return error
     return None
+
+
+def refuse_swallowed() -> None:
+    """Raise again a refusal that a watched callback caught, since its fallback is not what it does elsewhere."""
+    if (error := _swallowed()) is None:
+        return
+    frame, line = next(traceback.walk_tb(error.__traceback__))
+    place = f"{frame.f_code.co_name} ({frame.f_code.co_filename}, line {line})"
+    text = error.given_by(place) if isinstance(error, BadValue) else f"In {place}: {error}"
+    kind = TooLarge if isinstance(error, TooLarge) else CallbackError
+    raise kind(f"{text} An `except` there caught this refusal, which stands.") from error
 
 
 class ExactstabError(Exception):
@@ -35,7 +48,7 @@ class ExactstabError(Exception):
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
         error = super().__new__(cls, *arguments, **options)
-        if (raised := RAISED.get()) is not None and not swallowed():
+        if (raised := RAISED.get()) is not None and not _swallowed():
             raised[:] = [error]
         return error
 

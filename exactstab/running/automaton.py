@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from typing import Any
 
-from exactstab.errors import CallbackError, InputError
+from exactstab.errors import CallbackError
 from exactstab.exact.reals import Number, formula
 from exactstab.limits import Limits
 from exactstab.messages import brief
@@ -17,8 +17,9 @@ from exactstab.model.states import States
 from exactstab.progress import Progress
 from exactstab.running.callbacks import FAILURES, explain
 from exactstab.running.growth import Growth, admit_memory
+from exactstab.running.kept import KeptState
 from exactstab.running.outputs import Outputs
-from exactstab.running.purity import check_generators, generator_state
+from exactstab.running.sources import OneCall, Watch, calls_of, watching
 
 Transition = int | tuple[tuple[int, Number], ...]
 """A place among the states of the next step: a certain one, or several with their probabilities."""
@@ -46,18 +47,22 @@ class Automaton:
     def __init__(self, problem: Problem, n: int, limits: Limits, progress: Progress) -> None:
         assert isinstance(problem.learner, Online)
         self.problem, self.learner, self.limits = problem, problem.learner, limits
-        self.states = States(problem.domain)
+        self.states, self.kept = States(problem.domain), KeptState(problem)
         first = self._call(lambda: self.learner.first(self.states), lambda: "The start")
         self._now = self._before = sorted(first)
         self.start = _target(first, {number: place for place, number in enumerate(self._now)})
         self.layers: list[Layer] = []
         self.steps: list[int] = []
         """The layer of each step."""
+        with watching(problem) as watch:
+            self._walk(n, watch, progress)
+
+    def _walk(self, n: int, watch: Watch, progress: Progress) -> None:
+        problem, limits = self.problem, self.limits
         known: dict[Layer, int] = {}
         cost = problem.m * (20 if self.learner.random_step else 2)
         growth = Growth("states", n, limits, cost=cost, memory=0, advice=_ADVICE)
         fresh = Growth("new states", n, limits, cost=cost, memory=_BYTES_A_STATE + 40 * problem.m, advice=_ADVICE)
-        generators = generator_state()
         for t in range(1, n + 1):
             growth.add(len(self._now))
             asked = self.states.asked
@@ -72,13 +77,18 @@ class Automaton:
                 self.layers.append(layer)
             fresh.add(len(self._now) * is_new)
             self.steps.append(known[layer])
+            watch.settle(self._step_calls(t))
             progress("Walking the states", t, n)
-        if generator_state() != generators:  # Harmless only if some run shows the steps to seed it first.
-            runs = ((z,) * n for z in range(problem.m))
-            if not check_generators(Outputs(problem, limits), runs):
-                raise InputError(
-                    f"{self.learner.step_name} draws from the global random generator on some state. "
-                    "Add a parameter named rng and draw from that, or return an es.Law."
+
+    def _step_text(self, number: int, z: Any, t: int) -> str:
+        return f"{self.learner.step_name}({brief(self.states.state(number))}, {brief(z)}, {t})"
+
+    def _step_calls(self, t: int) -> Iterator[OneCall]:
+        for number in self._before:
+            for z in self.problem.domain:
+                yield (
+                    self._step_text(number, z, t),
+                    partial(self.learner.advance, self.states, number, z, t, self.limits),
                 )
 
     def _call(self, function: Callable[[], Any], call: Callable[[], str]) -> Any:
@@ -98,8 +108,7 @@ class Automaton:
                 for z in self.problem.domain:
                     row.append(advance(states, number, z, t, limits))
             except FAILURES as error:
-                call = f"{self.learner.step_name}({brief(states.state(number))}, {brief(z)}, {t})"
-                raise explain(error, call) from error
+                raise explain(error, self._step_text(number, z, t)) from error
             rows.append(row)
             if states.asked - asked > len(row):
                 moves += sum(map(len, row)) - len(row)
@@ -108,7 +117,7 @@ class Automaton:
         return tuple(tuple([_target(law, places) for law in row]) for row in rows)
 
     def _finish(self, outputs: Outputs, numbers: list[int]) -> list[int]:
-        learner, state = self.learner, self.states.state
+        learner, name, state = self.learner, self.learner.finish_name, self.states.state
 
         def law(number: int) -> int:
             if learner.random_finish:
@@ -117,9 +126,14 @@ class Automaton:
 
         outputs.floats |= self.states.floats
         laws = []
-        for k in numbers:
-            laws.append(self._call(lambda k=k: law(k), lambda k=k: f"{learner.finish_name}({brief(state(k))})"))  # type: ignore[misc]
-            admit_memory("The laws and losses of the final states", outputs.bytes, self.limits, _ADVICE)
+        with watching(self.problem) as watch:
+            for k in numbers:
+                laws.append(self._call(lambda k=k: law(k), lambda k=k: f"{name}({brief(state(k))})"))  # type: ignore[misc]
+                admit_memory("The laws and losses of the final states", outputs.bytes, self.limits, _ADVICE)
+            states = (partial(state, k) for k in numbers)
+            watch.settle(
+                calls_of(self.problem, name, learner.finish, states, random=learner.random_finish, limits=self.limits)
+            )
         return laws
 
     @cached_property

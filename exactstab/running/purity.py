@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import random
-import sys
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
-from exactstab.errors import InputError, TooLarge
+from exactstab.errors import CallbackError, InputError, TooLarge
 from exactstab.exact.reals import Number, agree, formula
 from exactstab.messages import brief, count_text, shorten
+from exactstab.running.kept import KeptState
 from exactstab.running.outputs import Hypothesis, Outputs
+from exactstab.running.sources import GLOBAL_GENERATORS, PURITY_FIX, calls_on, state_of, watching
 
-_FIX = (
-    "A callback must depend on its arguments alone. For randomness, add a parameter named rng to the learner and draw "
-    "from it (rng.choice, rng.flip, ...), or return an es.Law. Keep no state between calls."
-)
+T = TypeVar("T")
 
 _FEWEST_REPEATS = 24
+_MOST_REWOUND = 8
 
 Described = dict[Hashable, tuple[Number, Hypothesis]]
 
@@ -29,36 +30,42 @@ class TwoAnswers(InputError):
         self.what = what
 
     def __str__(self) -> str:
-        return f"{self.what} {_FIX}"
+        return f"{self.what} {PURITY_FIX}"
 
 
 def generator_state() -> object:
     """The state of the global generators of Python and NumPy."""
-    module = sys.modules.get("numpy.random")
-    if module is None:
-        return random.getstate()
-    state = module.get_state(legacy=False)["state"]
-    return random.getstate(), [part.tobytes() if hasattr(part, "tobytes") else part for part in state.values()]
+    return list(map(state_of, GLOBAL_GENERATORS))
 
 
-def check_generators(outputs: Outputs, datasets: Iterable[Sequence[int]]) -> bool:
-    """Refuse callbacks that draw from a global generator, however seldom that changes their answer.
+@contextmanager
+def watching_runs(outputs: Outputs, datasets: Iterable[Sequence[int]]) -> Iterator[None]:
+    """Watch a block that runs the learner on these datasets."""
+    with watching(outputs.problem) as watch:
+        yield
+        watch.settle(calls_on(outputs.problem, datasets, outputs.limits))
 
-    Callbacks that seed it first are functions of their arguments: they leave it in the same state each time.
-    The answer is whether these do so.
+
+def check_generators(outputs: Outputs, datasets: Iterable[Sequence[int]]) -> None:
+    """Run the callbacks afresh on a few datasets, and refuse hidden randomness however seldom it changes an answer."""
+    few, fresh = list(datasets), Outputs(outputs.problem, outputs.limits)
+    with watching_runs(outputs, few):
+        for indices in few:
+            fresh.run(indices)
+
+
+def check_spread(kept: KeptState, recheck: Callable[[T], None], datasets: Sequence[T]) -> None:
+    """Ask each dataset again. If the callbacks changed what they hold, also ask some as if each were the first call.
+
+    A set of all that was seen soon stops growing, and then every answer repeats: only its first state shows the fault.
+    A cache or a counter passes. So does a callback that fails in that state, as a recursion may without its cache.
     """
-    for indices in datasets:
-        states = [generator_state()]
-        while len(states) < 5 and (len(states) < 2 or states[-1] != states[-2]):
-            Outputs(outputs.problem, outputs.limits).run(indices)
-            states.append(generator_state())
-        if states[-1] != states[-2]:
-            raise InputError(
-                f"{outputs.call_text(indices)}, or its loss, draws from the global random generator. {_FIX}"
-            )
-        if len(states) > 2:
-            return True
-    return False
+    if kept.changed():
+        for place in spread(len(datasets), _MOST_REWOUND):
+            with kept.rewound(), suppress(CallbackError):
+                recheck(datasets[place])
+    for dataset in reversed(datasets):
+        recheck(dataset)
 
 
 def check_again(outputs: Outputs, indices: Sequence[int], law_id: int) -> None:
@@ -89,7 +96,9 @@ def preflight(outputs: Outputs, count: int, dataset: Callable[[int], Sequence[in
     """
     problem, limits, leaves = outputs.problem, outputs.limits, 1
     if problem.learner.random:
-        sizes = [outputs.estimate_branches(dataset(rank)) for rank in spread(count, 6)]
+        probed = list(map(dataset, spread(count, 6)))
+        with watching_runs(outputs, probed):
+            sizes = list(map(outputs.estimate_branches, probed))
         leaves = sum(sizes) // len(sizes)
         if leaves * count > limits.datasets:
             raise TooLarge(

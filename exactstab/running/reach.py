@@ -6,15 +6,19 @@ import gc
 import os
 import random
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinMethodType, CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 from numpy.random import BitGenerator, Generator, RandomState, SeedSequence
 
 from exactstab.errors import is_ours
+from exactstab.model.learners import Learner
+from exactstab.model.partitioned import Cell
+from exactstab.model.problem import Problem
 
 GENERATORS = (random.Random, RandomState, BitGenerator, SeedSequence)
 """What has a state to draw from. A NumPy `Generator` holds a `BitGenerator`."""
@@ -22,6 +26,7 @@ GENERATORS = (random.Random, RandomState, BitGenerator, SeedSequence)
 _MOST_OBJECTS = 20_000
 _MOST_ITEMS = 1_000
 _ATOMS = frozenset({int, float, bool, str, bytes, type(None)})
+_HOLDERS = (ModuleType, list, tuple, dict, deque, CellType, MethodType, BuiltinMethodType, SimpleNamespace, partial)
 _STANDARD = (os.path.dirname(os.__file__) + os.sep, "<frozen")
 
 
@@ -38,30 +43,49 @@ def is_users_module(name: str) -> bool:
     return is_users(file) if isinstance(file, str) else name not in sys.builtin_module_names
 
 
+def is_users_object(item: Any) -> bool:
+    """Whether it is a function or a class of the user's, or an instance of such a class."""
+    if type(item) is FunctionType:
+        return is_users(item.__code__.co_filename)
+    return is_users_module((item if issubclass(type(item), type) else type(item)).__module__)
+
+
+def _is_ours(item: Any) -> bool:
+    """A learner, a combinator or a problem, which holds the user's callbacks."""
+    if type(item) is FunctionType:
+        return is_ours(item.__code__.co_filename)
+    return issubclass(type(item), Learner | Problem | Cell)
+
+
 def _names(code: CodeType) -> list[str]:
     inner = (name for constant in code.co_consts if type(constant) is CodeType for name in _names(constant))
-    return [*code.co_names, *inner]
+    return list(dict.fromkeys([*code.co_names, *inner]))
 
 
 class Reach:
     """A walk, nearest objects first. It follows the names in the user's code, and stops at a library's."""
 
-    def __init__(self, roots: Iterable[Any]) -> None:
+    def __init__(self, problem: Problem) -> None:
         self.objects: list[Any] = []
+        self.owned: set[int] = set()
+        """The ids of those that are not inside an object or a function of a library."""
         self.names: set[str] = set()
         """The globals and attributes that the user's code names."""
         self.places: list[tuple[dict[str, Any], str]] = []
         """Each global that it names, with the variables of its module."""
         self._seen: set[int] = set()
-        self._add(roots)
-        for item in islice(self.objects, _MOST_OBJECTS):  # The list grows as it is read.
-            self._add(self._parts(item))
+        self._add([problem.learner, problem.loss, problem.identify], owned=True)
+        for item in self.objects:  # The list grows as it is read.
+            inside = id(item) in self.owned and issubclass(type(item), _HOLDERS)
+            self._add(self._parts(item), owned=inside or is_users_object(item) or _is_ours(item))
 
-    def _add(self, items: Iterable[Any]) -> None:
+    def _add(self, items: Iterable[Any], *, owned: bool) -> None:
         for item in items:
             if type(item) not in _ATOMS and id(item) not in self._seen and len(self.objects) < _MOST_OBJECTS:
                 self._seen.add(id(item))
                 self.objects.append(item)
+                if owned:
+                    self.owned.add(id(item))
 
     def _parts(self, item: Any) -> Iterable[Any]:
         kind = type(item)
@@ -88,13 +112,16 @@ class Reach:
     def _named(self, scopes: list[dict[str, Any]], names: list[str]) -> Iterator[Any]:
         """The variables with these names, in these modules and in those that they lead to."""
         for scope in scopes:
+            users = is_users_module(scope.get("__name__", ""))
             for name in names:
                 value = scope.get(name)
-                if not issubclass(type(value), ModuleType):
+                if issubclass(type(value), ModuleType):
+                    scopes += [] if any(vars(value) is other for other in scopes) else [vars(value)]
+                elif users:
                     self.places.append((scope, name))
                     yield value
-                elif not any(vars(value) is other for other in scopes):
-                    scopes.append(vars(value))
+                else:
+                    self._add([value], owned=False)
 
     def _of_library(self, name: str) -> list[Any]:
         """The generators among the globals of a library's module."""

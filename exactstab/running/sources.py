@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from exactstab.errors import RAISED, BadValue, CallbackError, ExactstabError, InputError, TooLarge, swallowed
+from exactstab.errors import RAISED, ExactstabError, InputError, refuse_swallowed
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.messages import brief
 from exactstab.model.continuous import Continuous
@@ -38,6 +38,7 @@ OneCall = tuple[str, Callable[[], object]]
 
 _PYTHON_GLOBAL: Any = vars(random)["_inst"]
 _NUMPY_GLOBAL: Any = vars(np.random.mtrand)["_rand"]
+GLOBAL_GENERATORS = _PYTHON_GLOBAL, _NUMPY_GLOBAL
 _SEEDING = frozenset({"seed", "setstate", "set_state"})
 _ATTEMPTS = 3
 """More than the one repeat that a seeded call needs, in case another thread draws meanwhile."""
@@ -74,7 +75,7 @@ class Watch:
         self._entropy, self._seeds = entropy, not _SEEDING.isdisjoint(reach.names)
         held = [x for x in reach.objects if issubclass(type(x), GENERATORS) and not isinstance(x, random.SystemRandom)]
         self._uses_random = any(x is _PYTHON_GLOBAL for x in held)
-        self._states = {generator: state_of(generator) for generator in (_PYTHON_GLOBAL, _NUMPY_GLOBAL, *held)}
+        self._states = {generator: state_of(generator) for generator in (*GLOBAL_GENERATORS, *held)}
 
     def settle(self, calls: Iterable[OneCall] = ()) -> None:
         """Refuse what was seen so far. `calls` are those that were made; they are read only if a generator has moved.
@@ -82,7 +83,7 @@ class Watch:
         A call that seeds a generator before it draws is a function of its arguments: made twice, it leaves the
         generator in the same state twice. Where no call moves it again, as behind a cache, the code must name `seed`.
         """
-        _refuse_swallowed()
+        refuse_swallowed()
         if place := self._entropy.place():
             raise InputError(
                 f"{place} takes randomness from the operating system, as os.urandom, secrets, SystemRandom and a "
@@ -121,26 +122,15 @@ def _seeded(generators: Sequence[Any], calls: Iterable[OneCall]) -> set[Any]:
 
 def _draws(call: str, generator: Any) -> InputError:
     source = "the global random generator"
-    if generator is not _PYTHON_GLOBAL and generator is not _NUMPY_GLOBAL:
+    if generator not in GLOBAL_GENERATORS:
         source = f"a random generator that is kept between calls (a {type(generator).__name__})"
     return InputError(f"{call} draws from {source}. {PURITY_FIX}")
-
-
-def _refuse_swallowed() -> None:
-    if (error := swallowed()) is None:
-        return
-    assert error.__traceback__ is not None
-    code = error.__traceback__.tb_frame.f_code
-    place = f"{code.co_name} ({code.co_filename}, line {error.__traceback__.tb_lineno})"
-    text = error.given_by(place) if isinstance(error, BadValue) else f"In {place}: {error}"
-    kind = TooLarge if isinstance(error, TooLarge) else CallbackError
-    raise kind(f"{text} An `except` there caught this refusal, and what follows it is not measured.") from error
 
 
 @contextmanager
 def watching(problem: Problem) -> Iterator[Watch]:
     """Refuse on exit if a callback used hidden randomness in this thread, or caught a refusal."""
-    reach = Reach([problem.learner, problem.loss, problem.identify])
+    reach = Reach(problem)
     token = RAISED.set([])
     try:
         with noting_entropy(reach.places) as entropy:
@@ -148,7 +138,7 @@ def watching(problem: Problem) -> Iterator[Watch]:
             try:
                 yield watch
             except ExactstabError:
-                _refuse_swallowed()
+                refuse_swallowed()
                 raise
             watch.settle()
     finally:
@@ -156,24 +146,39 @@ def watching(problem: Problem) -> Iterator[Watch]:
 
 
 def calls_on(problem: Problem, datasets: Iterable[Sequence[int]], limits: Limits = DEFAULT_LIMITS) -> Iterator[OneCall]:
-    """The learner on each dataset, then `identify` and the loss on each new hypothesis that it gave."""
-    learner, known, answers = problem.learner, set[object](), list[Any]()
+    """The learner on each dataset, with `identify` and the loss on what it gives."""
+    learner = problem.learner
+    views = (partial(learner.view, problem.domain, indices) for indices in datasets)
+    return calls_of(problem, learner.name, learner.function, views, random=learner.random, limits=limits)
 
-    def learn(indices: Sequence[int]) -> None:
-        def run(**rng: Any) -> Any:
-            return learner.function(learner.view(problem.domain, indices), **rng)
 
-        answers[:] = [b[0] for b in branches(lambda rng: run(rng=rng), limits)] if learner.random else [run()]
+def calls_of(
+    problem: Problem,
+    name: str,
+    callback: Callable[..., Any],
+    arguments: Iterable[Callable[[], Any]],
+    *,
+    random: bool,
+    limits: Limits,
+) -> Iterator[OneCall]:
+    """A callback that gives hypotheses, on a fresh copy of each argument; then the calls with each new hypothesis."""
+    known, answers = set[object](), list[Any]()
 
-    for indices in datasets:
-        yield f"{learner.name}({brief(learner.view(problem.domain, indices))})", partial(learn, indices)
+    def call(argument: Callable[[], Any]) -> None:
+        if random:
+            answers[:] = [answer for answer, *_ in branches(lambda rng: callback(argument(), rng=rng), limits)]
+        else:
+            answers[:] = [callback(argument())]
+
+    for argument in arguments:
+        yield f"{name}({brief(argument())})", partial(call, argument)
         for h in [h for answer in answers for h in (parts_of(answer)[0] if isinstance(answer, Law) else [answer])]:
             if not isinstance(h, Continuous) and ((key := identity_key(h)) is None or key not in known):
                 known.add(key)
-                yield from calls_with(problem, h)
+                yield from _calls_with(problem, h)
 
 
-def calls_with(problem: Problem, h: Any) -> Iterator[OneCall]:
+def _calls_with(problem: Problem, h: Any) -> Iterator[OneCall]:
     """`identify` and the loss on one hypothesis."""
 
     def call(callback: Callable[..., object], *points: Any) -> object:

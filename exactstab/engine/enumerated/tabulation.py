@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -15,9 +14,10 @@ from exactstab.engine.form import Context
 from exactstab.errors import TooLarge
 from exactstab.messages import count_text
 from exactstab.running.callbacks import FAILURES, explain
+from exactstab.running.kept import KeptState
 from exactstab.running.merging import law_ids
 from exactstab.running.outputs import Outputs
-from exactstab.running.purity import check_again, check_generators, generator_state, preflight, spread
+from exactstab.running.purity import check_again, check_spread, preflight, spread, watching_runs
 
 _FORECAST_SAMPLE = 10_000
 
@@ -45,19 +45,9 @@ def run_shard(outputs: Outputs, space: Space, start: int, stop: int) -> list[int
     return ids
 
 
-@dataclass
-class _Watched:
-    """Runs shards, and refuses callbacks that draw from a global generator on any of them."""
-
-    space: Space
-    watching: bool = True
-
-    def __call__(self, outputs: Outputs, start: int, stop: int) -> list[int]:
-        state = generator_state() if self.watching else None
-        ids = run_shard(outputs, self.space, start, stop)
-        if self.watching and generator_state() != state:
-            self.watching = not check_generators(outputs, map(self.space.dataset, range(start, stop)))
-        return ids
+def _run_watched(space: Space, outputs: Outputs, start: int, stop: int) -> list[int]:
+    with watching_runs(outputs, map(space.dataset, range(start, stop))):
+        return run_shard(outputs, space, start, stop)
 
 
 def tabulate(outputs: Outputs, space: Space, context: Context, rechecks: int | None = None) -> Array:
@@ -65,8 +55,9 @@ def tabulate(outputs: Outputs, space: Space, context: Context, rechecks: int | N
 
     With `rechecks`, the learner is known from another size: it is not tried first, and so many datasets are run again.
     """
+    kept = KeptState(outputs.problem)
     rechecks = rechecks or preflight(outputs, space.count, space.dataset)
-    table, run, forecast = allocate(space.count, np.uint8, context), _Watched(space), False
+    table, run, forecast = allocate(space.count, np.uint8, context), partial(_run_watched, space), False
     name, here = f"{outputs.problem.learner.form}-m{space.m}-n{space.n}", partial(run, outputs)
     shards = law_ids(
         outputs, run, space.dataset, space.count, context.execution, name=name, rechecks=rechecks, here=here
@@ -84,8 +75,11 @@ def tabulate(outputs: Outputs, space: Space, context: Context, rechecks: int | N
                 forecast = True
                 _forecast(outputs, space, context)
             context.progress("Running the learner", stop, space.count)
-    for rank in reversed(spread(space.count, rechecks)):
+
+    def recheck(rank: int) -> None:
         check_again(outputs, space.dataset(rank), int(table[rank]))
+
+    check_spread(kept, recheck, spread(space.count, rechecks))
     return table
 
 

@@ -31,7 +31,7 @@ from exactstab.model.problem import Problem
 from exactstab.running.automaton import Automaton, encode_target
 from exactstab.running.evidence import list_outputs
 from exactstab.running.outputs import Outputs
-from exactstab.running.purity import check_again, check_generators
+from exactstab.running.purity import check_again, check_generators, check_spread
 
 
 class Ending(NamedTuple):
@@ -107,8 +107,7 @@ class OnlineForm(Shortcut):
         else:
             samples = [tuple(picker.choices(range(space.m), k=self.n)) for _ in range(count)]
         check_generators(self.automaton.final[0], samples[:1])
-        for sample in samples:
-            self.recheck(sample)
+        check_spread(self.automaton.kept, self.recheck, samples)
 
     def recheck(self, sample: Dataset) -> None:
         fewer = len(sample) < self.n

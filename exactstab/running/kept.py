@@ -1,0 +1,118 @@
+"""What callbacks keep between calls, as it was before the first: containers, attributes, closures and globals."""
+
+from __future__ import annotations
+
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import chain
+from types import CellType, MemberDescriptorType, SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactstab.model.problem import Problem
+from exactstab.running.reach import Reach, is_users_object
+
+_LARGEST_ARRAY = 10**6
+
+
+class _Slot(NamedTuple):
+    """One place that can change. Its content is a flat list of the very objects that it holds."""
+
+    read: Callable[[], list[Any]]
+    write: Callable[[list[Any]], object]
+
+    def holds(self, content: list[Any]) -> bool:
+        now = self.read()
+        return len(now) == len(content) and all(map(_same, now, content))
+
+
+def _same(a: Any, b: Any) -> bool:
+    return a is b or (type(a) is type(b) is bytes and a == b)
+
+
+def _container(item: Any, kind: Any) -> _Slot:
+    """The methods are those of the built-in type, since a subclass may give them another meaning."""
+
+    def read() -> list[Any]:
+        return list(chain.from_iterable(list(kind.items(item))) if issubclass(kind, dict) else kind.__iter__(item))
+
+    def write(content: list[Any]) -> None:
+        kind.clear(item)
+        if issubclass(kind, dict):
+            for key, value in zip(content[::2], content[1::2], strict=True):
+                kind.__setitem__(item, key, value)
+        else:
+            (kind.update if kind is set else kind.extend)(item, content)
+
+    return _Slot(read, write)
+
+
+def _variable(get: Callable[[], Any], put: Callable[[Any], object], delete: Callable[[], object]) -> _Slot:
+    def read() -> list[Any]:
+        with suppress(KeyError, AttributeError, ValueError):  # It is not set.
+            return [get()]
+        return []
+
+    return _Slot(read, lambda content: put(*content) if content else delete())
+
+
+def _attribute(owner: Any, name: str, get: Callable[[], Any]) -> _Slot:
+    base = type if isinstance(owner, type) else object
+    return _variable(get, partial(base.__setattr__, owner, name), partial(base.__delattr__, owner, name))
+
+
+def _slots(item: Any, names: set[str]) -> Iterator[_Slot]:
+    kind = type(item)
+    if base := next((b for b in (OrderedDict, dict, list, set, deque, bytearray) if issubclass(kind, b)), None):
+        yield _container(item, base)
+    elif kind is np.ndarray and item.flags.writeable and item.nbytes <= _LARGEST_ARRAY and not item.dtype.hasobject:
+        yield _Slot(lambda: [item.tobytes()], lambda saved: np.copyto(item, np.ndarray(item.shape, item.dtype, *saved)))
+    elif kind is CellType:
+        yield _attribute(item, "cell_contents", lambda: item.cell_contents)
+    if kind is not SimpleNamespace and not is_users_object(item):
+        return
+    if issubclass(kind, type):
+        for name in names.intersection(vars(item)):
+            yield _attribute(item, name, partial(vars(item).__getitem__, name))
+        return
+    with suppress(AttributeError):
+        yield _container(object.__getattribute__(item, "__dict__"), dict)
+    for owner in (owner for owner in kind.__mro__ if "__slots__" in vars(owner)):
+        for name, member in vars(owner).items():
+            if type(member) is MemberDescriptorType:
+                yield _attribute(item, name, partial(member.__get__, item))
+
+
+class KeptState:
+    def __init__(self, problem: Problem) -> None:
+        reach = Reach(problem)
+        slots = [slot for item in reach.objects if id(item) in reach.owned for slot in _slots(item, reach.names)]
+        slots += [
+            _variable(partial(scope.__getitem__, name), partial(scope.__setitem__, name), partial(scope.pop, name))
+            for scope, name in reach.places
+        ]
+        self._first = [(slot, slot.read()) for slot in slots]
+
+    def changed(self) -> bool:
+        return not all(slot.holds(content) for slot, content in self._first)
+
+    @contextmanager
+    def rewound(self) -> Iterator[None]:
+        """Put back the first state for a while. After an error it stays, so that another run meets the same error."""
+        latest = [(slot, slot.read()) for slot, _ in self._first]
+        _restore(self._first)
+        try:
+            yield
+        except BaseException:
+            _restore(self._first)
+            raise
+        _restore(latest)
+
+
+def _restore(contents: list[tuple[_Slot, list[Any]]]) -> None:
+    for slot, content in contents:
+        if not slot.holds(content):
+            slot.write(content)
