@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 _PACKAGE = Path(__file__).parent
 
-RAISED: ContextVar[list[ExactstabError] | None] = ContextVar("raised", default=None)
-"""While callbacks are watched: the first of our errors that one of them caught, or else the latest that was made."""
+_RAISED: ContextVar[list[ExactstabError] | None] = ContextVar("raised", default=None)
+"""Under `sticky_refusals`: the first of our errors that a callback caught, or else the latest that was made."""
 
 
 @cache
@@ -22,16 +27,39 @@ def is_ours(filename: str) -> bool:
 
 
 def _swallowed() -> ExactstabError | None:
-    """A refusal that a watched callback caught. A traceback runs from the frame that caught to the one that raised."""
-    for error in RAISED.get() or ():
+    """A refusal that a callback caught. A traceback runs from the frame that caught to the one that raised."""
+    for error in _RAISED.get() or ():
         files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
         if files and not is_ours(files[0]) and is_ours(files[-1]):
             return error
     return None
 
 
+def call_strictly(callback: Callable[[T], U], argument: T) -> U:
+    """Call it as under `sticky_refusals`, at less cost where that is in force already."""
+    if _RAISED.get() is None:
+        with sticky_refusals():
+            return callback(argument)
+    try:
+        return callback(argument)
+    finally:
+        refuse_swallowed()
+
+
+@contextmanager
+def sticky_refusals() -> Iterator[None]:
+    """A refusal that the user's code catches in this block is raised at its end, in place of whatever followed."""
+    token = _RAISED.set([])
+    try:
+        yield
+    finally:
+        try:
+            refuse_swallowed()
+        finally:
+            _RAISED.reset(token)
+
+
 def refuse_swallowed() -> None:
-    """Raise again a refusal that a watched callback caught, since its fallback is not what it does elsewhere."""
     if (error := _swallowed()) is None:
         return
     frame, line = next(traceback.walk_tb(error.__traceback__))
@@ -48,7 +76,7 @@ class ExactstabError(Exception):
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
         error = super().__new__(cls, *arguments, **options)
-        if (raised := RAISED.get()) is not None and not _swallowed():
+        if (raised := _RAISED.get()) is not None and not _swallowed():
             raised[:] = [error]
         return error
 

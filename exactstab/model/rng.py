@@ -15,7 +15,7 @@ from itertools import chain, cycle, pairwise, takewhile
 from numbers import Integral
 from typing import Any, NoReturn, TypeVar, cast
 
-from exactstab.errors import BadValue, ExactstabError, TooLarge
+from exactstab.errors import BadValue, TooLarge, call_strictly
 from exactstab.exact.rationals import is_float, is_numpy_bool
 from exactstab.exact.reals import Number, sign
 from exactstab.limits import Limits
@@ -66,11 +66,6 @@ class Rng:
         self._path: list[_Fork] = []
         self._depth = 0
         self._floats = self._running = False
-        self._failure: ExactstabError | None = None
-
-    def _fail(self, error: ExactstabError) -> NoReturn:
-        self._failure = error  # Kept, so that a callback's own `except` cannot hide it.
-        raise error
 
     def _fork(self, request: object, build: Callable[[], tuple[Sequence[int], Sequence[Number] | None]]) -> int:
         if not self._running:
@@ -84,7 +79,7 @@ class Rng:
             splits = (self._path[-1].splits if self._path else 0) + (size > 1)
             deepest = math.isqrt(self._limits.branches)
             if splits > deepest or self._depth > _FORCED_PER_SPLIT * deepest:
-                self._fail(_too_deep(self._depth, self._limits))
+                raise _too_deep(self._depth, self._limits)
             mass: Number = size
             if weights is not None and size > 1:
                 mass = sum(weights)
@@ -92,15 +87,13 @@ class Rng:
             self._path.append(_Fork(request, options, weights if size > 1 else None, mass, splits, taken))
         fork = self._path[self._depth]
         if fork.request != request:
-            self._fail(_two_ways())
+            raise _two_ways()
         self._depth += 1
         return fork.options[fork.taken]
 
     def _weighted(self, weights: Sequence[Number]) -> int:
         def build() -> tuple[Sequence[int], Sequence[Number]]:
             options = [i for i, weight in enumerate(weights) if sign(weight)]
-            if not options:
-                raise BadValue("weights that are all zero", "Give at least one positive weight.")
             return options, whole(weights[i] for i in options)
 
         return self._fork(weights, build)
@@ -139,6 +132,8 @@ class Rng:
             )
         given = list(source)
         self._floats |= any(map(is_float, given))
+        if any(is_float(w) and not math.isfinite(w) for w in (given if cum_weights is None else given[-1:])):
+            raise ValueError("Total of weights must be finite")
         exact = [as_weight(weight, "a weight") for weight in given]
         if cum_weights is None:
             _check_sums(given)
@@ -146,6 +141,10 @@ class Rng:
             exact = [as_weight(b - a, "a weight") for a, b in pairwise([0, *exact])]
         if len(exact) != len(population):
             raise ValueError("The number of weights does not match the population")
+        if not exact:
+            raise IndexError("Cannot choose from an empty sequence")
+        if not any(map(sign, exact)):
+            raise ValueError("Total of weights must be greater than zero")
         return [population[self._weighted(exact)] for _ in range(k)]
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
@@ -173,7 +172,7 @@ class Rng:
 
     def _check_pool(self, size: int) -> None:
         if size > self._limits.branches:
-            self._fail(_too_many(f"has a choice among {count_text(size)} options", self._limits))
+            raise _too_many(f"has a choice among {count_text(size)} options", self._limits)
 
     def shuffle(self, x: MutableSequence[Any]) -> None:
         _as_sequence(x, "shuffle")
@@ -214,16 +213,14 @@ class Rng:
         if name.startswith("_"):
             raise AttributeError(name)
         fix = _ALTERNATIVES.get(name, "Use choice, choices, randrange, randint, sample, shuffle, flip or draw.")
-        self._fail(BadValue(f"a call of rng.{name}, whose branches cannot be enumerated", fix))
+        raise BadValue(f"a call of rng.{name}, whose branches cannot be enumerated", fix)
 
     def _run(self, callback: Callable[[Rng], T]) -> T:
         self._depth, self._running = 0, True
         try:
-            answer = callback(self)
+            answer = call_strictly(callback, self)
         finally:
             self._running = False
-            if self._failure is not None:
-                raise self._failure
         if self._depth != len(self._path):
             raise _two_ways()
         return answer
@@ -270,10 +267,12 @@ def _check_sums(weights: list[Any]) -> None:
 def _as_sequence(items: Any, method: str) -> bool:
     """Whether the sequence has any item. A set or a mapping has no places to draw from."""
     if isinstance(items, Mapping | Set):
-        raise BadValue(
+        refusal = BadValue(
             f"a {type(items).__name__} in rng.{method}",
             "Give a sequence: list(counts.elements()) repeats each point by its count, and sorted(...) has it once.",
         )
+        # Where random.Random raises too, the learner may catch it.
+        raise TypeError(str(refusal)) if method == "sample" or (items and isinstance(items, Set)) else refusal
     return bool(items) if isinstance(items, range) else len(items) > 0
 
 

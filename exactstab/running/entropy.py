@@ -8,26 +8,40 @@ from __future__ import annotations
 import inspect
 import os
 import random
+import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import Any
+from itertools import takewhile
+from types import FrameType
+from typing import Any, NamedTuple
 
-from numpy.random import MT19937, SeedSequence, mtrand
+from numpy.random import MT19937, PCG64, mtrand
 
 from exactstab.errors import is_ours
+from exactstab.running.generators import state_of
 from exactstab.running.reach import is_users
 
 _CARRIERS = ("random.", "secrets.", "uuid.", f"{__name__}.")
-_HARMLESS = (
-    *("tempfile.", "multiprocessing.", "joblib.", "loky.", "dask.", "distributed.", "exactstab.parallel."),
-    "numpy.random._pickle.",
-)
-"""These name their files and tasks with it. NumPy's copy of a generator starts unseeded, and is then overwritten."""
-_MOST_UNSEEDED = 1_000
+_HARMLESS = ("tempfile.", "multiprocessing.", "loky.", "joblib.", "distributed.", "numpy.random._pickle.")
+"""These make names and keys with it. NumPy's copy of a generator starts unseeded, and is then overwritten."""
+_OVERWRITING = frozenset({"jumped", "set_state"})
+"""The methods of NumPy that overwrite a new generator where it cannot be seen."""
+_MOST_UNSEEDED = 200
+
+
+class _Unseeded(NamedTuple):
+    generator: Any
+    place: str
+    state: object
+    """Its first state, if a library made it. Libraries make generators in case they need them."""
+
+    def counts(self) -> bool:
+        # RandomState.seed drops the sequence that its bit generator began with.
+        return getattr(self.generator, "seed_seq", True) is not None and state_of(self.generator) != self.state
 
 
 class Entropy:
@@ -35,47 +49,46 @@ class Entropy:
 
     def __init__(self) -> None:
         self._taken: str | None = None
-        self._unseeded: dict[int, tuple[Any, str]] = {}
+        self._unseeded: dict[int, _Unseeded] = {}
         """Generators that began with entropy, by id. That does no harm to one that is then given a seed."""
 
     def take(self, generator: Any = None) -> None:
-        if self._taken is not None or (place := _place()) is None:
+        if self._taken is not None or not (callers := _callers()):
             return
+        frame, line = next((pair for pair in callers if is_users(pair[0].f_code.co_filename)), callers[0])
+        place = f"{frame.f_code.co_name} ({frame.f_code.co_filename}, line {line})"
         if generator is None:
             self._taken = place
             return
-        self._unseeded[id(generator)] = generator, place
-        if len(self._unseeded) % _MOST_UNSEEDED == 0:
-            self._unseeded = {key: pair for key, pair in self._unseeded.items() if not _has_seed(pair[0])}
-            if len(self._unseeded) == _MOST_UNSEEDED:
-                self._taken = self.place()
+        direct = is_users(callers[0][0].f_code.co_filename)
+        self._unseeded[id(generator)] = _Unseeded(generator, place, None if direct else state_of(generator))
+        if len(self._unseeded) > _MOST_UNSEEDED and (oldest := self._unseeded.pop(next(iter(self._unseeded)))).counts():
+            self._taken = oldest.place
 
     def seeded(self, generator: Any) -> None:
         self._unseeded.pop(id(generator), None)
 
     def place(self) -> str | None:
-        unseeded = (place for generator, place in self._unseeded.values() if not _has_seed(generator))
-        return self._taken or next(unseeded, None)
+        return self._taken or next((made.place for made in self._unseeded.values() if made.counts()), None)
 
 
-def _has_seed(generator: Any) -> bool:
-    """`RandomState.seed` drops the sequence that its bit generator began with."""
-    return isinstance(generator, MT19937) and generator.seed_seq is None
+def _module(frame: FrameType) -> str:
+    return f"{frame.f_globals.get('__name__')}."
 
 
-def _place() -> str | None:
-    """The line that asks, the user's if there is one. None if it is harmless, or a module is being imported."""
-    frames: list[tuple[bool, str]] = []
-    for frame, line in traceback.walk_stack(inspect.currentframe()):
-        module, code = f"{frame.f_globals.get('__name__')}.", frame.f_code
-        if not frames and module.startswith(_CARRIERS):
-            continue
-        if module.startswith("importlib.") or (not frames and module.startswith(_HARMLESS)):
-            return None
-        if module.startswith("exactstab.running.") or (frames and is_ours(code.co_filename)):
-            break
-        frames.append((not is_users(code.co_filename), f"{code.co_name} ({code.co_filename}, line {line})"))
-    return min(frames, key=lambda pair: pair[0])[1] if frames else "A callback"
+def _callers() -> list[tuple[FrameType, int]]:
+    """The lines that ask, from the innermost out to the callback. None if it is harmless, as an import is."""
+    stack = list(traceback.walk_stack(inspect.currentframe()))
+    inner = next(place for place, (frame, _) in enumerate(stack) if not _module(frame).startswith(_CARRIERS))
+    asker, code = stack[inner][0], stack[inner][0].f_code
+    callers = [stack[inner], *takewhile(lambda pair: not is_ours(pair[0].f_code.co_filename), stack[inner + 1 :])]
+    harmless = (
+        _module(asker).startswith(_HARMLESS)
+        or not _OVERWRITING.isdisjoint(code.co_names)
+        or (_module(stack[inner - 1][0]) == "uuid." and not is_users(code.co_filename))  # A library's name for a thing.
+        or any(_module(frame).startswith("importlib.") for frame, _ in callers)
+    )
+    return [] if harmless else callers
 
 
 _CURRENT: ContextVar[Entropy | None] = ContextVar("entropy", default=None)
@@ -97,9 +110,9 @@ _SEED, _SETSTATE = random.Random.seed, random.Random.setstate
 
 
 def _seed(self: random.Random, a: Any = None, version: int = 2) -> None:
+    _SEED(self, a, version)
     if entropy := _CURRENT.get():
         (entropy.take if a is None else entropy.seeded)(self)
-    _SEED(self, a, version)
 
 
 def _setstate(self: random.Random, state: Any) -> None:
@@ -109,16 +122,18 @@ def _setstate(self: random.Random, state: Any) -> None:
 
 
 class _StandIn(type):
-    """Stands for MT19937 inside `RandomState`, which makes an unseeded one even when it is given a seed."""
+    """Stands for a bit generator's class inside NumPy. `RandomState` makes an unseeded one even when given a seed."""
 
-    def __call__(cls) -> MT19937:
-        generator = MT19937(SeedSequence(int.from_bytes(_SOURCES["urandom"](16))))
-        if entropy := _CURRENT.get():
+    real: Any
+
+    def __call__(cls, seed: Any = None) -> Any:
+        generator = cls.real(int.from_bytes(_SOURCES["urandom"](16)) if seed is None else seed)
+        if seed is None and (entropy := _CURRENT.get()):
             entropy.take(generator)
         return generator
 
     def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, MT19937)
+        return isinstance(instance, cls.real)
 
 
 _WRAPPERS = [
@@ -126,7 +141,8 @@ _WRAPPERS = [
     (random, "_urandom", _NOTED[id(os.urandom)]),  # Behind SystemRandom, `secrets` and NumPy's seeds.
     (random.Random, "seed", _seed),
     (random.Random, "setstate", _setstate),
-    (mtrand, "_MT19937", _StandIn("MT19937", (), {})),
+    (mtrand, "_MT19937", _StandIn("MT19937", (), {"real": MT19937})),
+    (sys.modules["numpy.random._generator"], "PCG64", _StandIn("PCG64", (), {"real": PCG64})),
 ]
 _LOCK, _UNDO, _WATCHERS = threading.Lock(), ExitStack(), list[Entropy]()
 

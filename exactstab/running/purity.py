@@ -10,9 +10,10 @@ from typing import TypeVar
 from exactstab.errors import CallbackError, InputError, TooLarge
 from exactstab.exact.reals import Number, agree, formula
 from exactstab.messages import brief, count_text, shorten
+from exactstab.running.generators import GLOBAL_GENERATORS, state_of
 from exactstab.running.kept import KeptState
 from exactstab.running.outputs import Hypothesis, Outputs
-from exactstab.running.sources import GLOBAL_GENERATORS, PURITY_FIX, calls_on, state_of, watching
+from exactstab.running.sources import PURITY_FIX, calls_on, watching
 
 T = TypeVar("T")
 

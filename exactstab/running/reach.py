@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import os
-import random
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -13,15 +12,13 @@ from itertools import chain, islice
 from types import BuiltinMethodType, CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
-from numpy.random import BitGenerator, Generator, RandomState, SeedSequence
+from numpy.random import Generator
 
 from exactstab.errors import is_ours
 from exactstab.model.learners import Learner
 from exactstab.model.partitioned import Cell
 from exactstab.model.problem import Problem
-
-GENERATORS = (random.Random, RandomState, BitGenerator, SeedSequence)
-"""What has a state to draw from. A NumPy `Generator` holds a `BitGenerator`."""
+from exactstab.running.generators import GENERATORS
 
 _MOST_OBJECTS = 20_000
 _MOST_ITEMS = 1_000

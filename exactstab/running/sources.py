@@ -15,9 +15,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from exactstab.errors import RAISED, ExactstabError, InputError, refuse_swallowed
+from exactstab.errors import InputError, refuse_swallowed, sticky_refusals
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.messages import brief
 from exactstab.model.continuous import Continuous
@@ -26,7 +24,8 @@ from exactstab.model.law import Law, parts_of
 from exactstab.model.problem import Problem
 from exactstab.model.rng import branches
 from exactstab.running.entropy import Entropy, noting_entropy
-from exactstab.running.reach import GENERATORS, Reach
+from exactstab.running.generators import GENERATORS, GLOBAL_GENERATORS, PYTHON_GLOBAL, nudge, state_of
+from exactstab.running.reach import Reach
 
 PURITY_FIX = (
     "A callback must depend on its arguments alone. For randomness, add a parameter named rng to the learner and draw "
@@ -36,36 +35,9 @@ PURITY_FIX = (
 OneCall = tuple[str, Callable[[], object]]
 """One call of one callback: its text, and a function that makes it."""
 
-_PYTHON_GLOBAL: Any = vars(random)["_inst"]
-_NUMPY_GLOBAL: Any = vars(np.random.mtrand)["_rand"]
-GLOBAL_GENERATORS = _PYTHON_GLOBAL, _NUMPY_GLOBAL
 _SEEDING = frozenset({"seed", "setstate", "set_state"})
 _ATTEMPTS = 3
 """More than the one repeat that a seeded call needs, in case another thread draws meanwhile."""
-
-
-def state_of(generator: Any) -> object:
-    """Everything that decides its next draws, with the normal that it may have in store."""
-    if isinstance(generator, random.Random):
-        return random.Random.getstate(generator)
-    if isinstance(generator, np.random.SeedSequence):
-        return generator.n_children_spawned
-    if isinstance(generator, np.random.RandomState):
-        return _comparable(generator.get_state(legacy=False))
-    return _comparable(generator.state), getattr(generator.seed_seq, "n_children_spawned", 0)
-
-
-def _comparable(state: Any) -> object:
-    if isinstance(state, dict):
-        return list(map(_comparable, state.values()))
-    return state.tobytes() if isinstance(state, np.ndarray) else state
-
-
-def _nudge(generator: Any) -> None:
-    if isinstance(generator, np.random.BitGenerator):
-        generator.random_raw()
-    elif not isinstance(generator, np.random.SeedSequence):
-        generator.random()
 
 
 class Watch:
@@ -74,7 +46,7 @@ class Watch:
     def __init__(self, reach: Reach, entropy: Entropy) -> None:
         self._entropy, self._seeds = entropy, not _SEEDING.isdisjoint(reach.names)
         held = [x for x in reach.objects if issubclass(type(x), GENERATORS) and not isinstance(x, random.SystemRandom)]
-        self._uses_random = any(x is _PYTHON_GLOBAL for x in held)
+        self._uses_random = any(x is PYTHON_GLOBAL for x in held)
         self._states = {generator: state_of(generator) for generator in (*GLOBAL_GENERATORS, *held)}
 
     def settle(self, calls: Iterable[OneCall] = ()) -> None:
@@ -95,7 +67,7 @@ class Watch:
         seeded = _seeded(moved, calls)
         for generator in moved:
             # The other threads of a Dask worker draw from Python's.
-            if not (generator in seeded or self._seeds or (generator is _PYTHON_GLOBAL and not self._uses_random)):
+            if not (generator in seeded or self._seeds or (generator is PYTHON_GLOBAL and not self._uses_random)):
                 raise _draws("A callback", generator)
             self._states[generator] = state_of(generator)
 
@@ -104,7 +76,7 @@ def _seeded(generators: Sequence[Any], calls: Iterable[OneCall]) -> set[Any]:
     """Those that some call seeds. A call that draws from one without seeding it is refused."""
     seeded = set()
     for generator in generators:
-        _nudge(generator)  # So that seeding it again shows.
+        nudge(generator)  # So that seeding it again shows.
     states = list(map(state_of, generators))
     for text, call in calls:
         for attempt in range(_ATTEMPTS + 1):
@@ -131,18 +103,10 @@ def _draws(call: str, generator: Any) -> InputError:
 def watching(problem: Problem) -> Iterator[Watch]:
     """Refuse on exit if a callback used hidden randomness in this thread, or caught a refusal."""
     reach = Reach(problem)
-    token = RAISED.set([])
-    try:
-        with noting_entropy(reach.places) as entropy:
-            watch = Watch(reach, entropy)
-            try:
-                yield watch
-            except ExactstabError:
-                refuse_swallowed()
-                raise
-            watch.settle()
-    finally:
-        RAISED.reset(token)
+    with sticky_refusals(), noting_entropy(reach.places) as entropy:
+        watch = Watch(reach, entropy)
+        yield watch
+        watch.settle()
 
 
 def calls_on(problem: Problem, datasets: Iterable[Sequence[int]], limits: Limits = DEFAULT_LIMITS) -> Iterator[OneCall]:

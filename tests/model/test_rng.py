@@ -159,7 +159,7 @@ def test_a_callback_cannot_hide_a_refusal():
         (lambda rng: rng.choice([]), IndexError),
         (lambda rng: rng.choice(Counter("aab")), es.InputError),
         (lambda rng: rng.choices([1, 2], Counter([1, 1, 2])), es.InputError),
-        (lambda rng: rng.choices([1, 2], [0, 0]), es.InputError),
+        (lambda rng: rng.choices([1, 2], [0, 0]), ValueError),
         (lambda rng: rng.choices([1, 2], cum_weights=[2, 1]), es.InputError),
         (lambda rng: rng.sample([1], 2), ValueError),
         (lambda rng: rng.sample([1, 2], 1, counts=[2, -1]), es.InputError),

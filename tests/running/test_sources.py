@@ -1,0 +1,335 @@
+"""Hidden randomness, kept state and caught refusals, in every callback of every form."""
+
+import copy
+import functools
+import os
+import random
+import secrets
+import tempfile
+import threading
+import types
+import uuid
+from collections import Counter, OrderedDict, defaultdict
+from contextlib import suppress
+from fractions import Fraction
+from os import urandom
+
+import joblib
+import numpy as np
+import pytest
+from scipy.stats import qmc
+
+import exactstab as es
+from exactstab.inputs.table_writer import write_tables
+from exactstab.running.sources import watching
+from tests.support import FAULTS, run
+
+ENGINES = pytest.mark.parametrize("engine", ["table", "graph"])
+SYSTEM, GLOBAL, HELD = "from the operating system", "global random generator", "kept between calls"
+GENERATOR = np.random.default_rng(0)
+LOWEST = 9
+
+
+def problem_of(learner=max, loss=lambda h, z: h != z, **options):
+    return es.Problem(domain=[0, 1], learner=learner, loss=loss, **options)
+
+
+def doing(act, callback):
+    """The callback's answers never change, so no second run can show what `act` does."""
+    return lambda *arguments: (act(), callback(*arguments))[1]
+
+
+def in_a_cell(act):
+    return es.partitioned([es.Cell(problem_of(es.on_counts(doing(act, lambda c: int(1 in c)))), copies=2)])
+
+
+PLACES = {
+    "learner": lambda act: problem_of(doing(act, max)),
+    "one dataset": lambda act: problem_of(lambda s: (s == (0, 1, 0) and act(), max(s))[1]),
+    "one branch": lambda act: problem_of(lambda s, rng: (rng.flip() and act(), max(s))[1]),
+    "counts": lambda act: problem_of(es.on_counts(doing(act, max))),
+    "loss": lambda act: problem_of(loss=doing(act, lambda h, z: h != z)),
+    "identify": lambda act: problem_of(identify=doing(act, int)),
+    "step": lambda act: problem_of(es.online(0, doing(act, lambda w, z, t: max(w, z)))),
+    "finish": lambda act: problem_of(es.online(0, lambda w, z, t: max(w, z), doing(act, int))),
+    "postprocess": lambda act: problem_of(es.postprocess(max, doing(act, int))),
+    "cell": in_a_cell,
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "words"),
+    [
+        ("hidden_normal", ["analyze", "--n", 3], GLOBAL),
+        ("system_random", ["analyze", "--n", 2, "-m", "dp_ratio"], SYSTEM),
+        ("mutable_default", ["certify", "--n", 4, "--claim", "epsilon == 0", "-o", "c.json"], "answered in two ways"),
+        ("swallowed_refusal", ["analyze", "--n", 3], "as a weight. Write Fraction(k, n)"),
+    ],
+)
+def test_the_fault_files_are_refused(name, command, words, folder):
+    result = run(command[0], FAULTS / f"{name}.py", *command[1:])
+    assert result.code == 2
+    assert words in " ".join(result.err.split())
+
+
+class Noisy:
+    __slots__ = ("source",)
+    shared = random.Random(1)
+
+    def __init__(self):
+        self.source = np.random.RandomState(0)
+
+    def draw(self):
+        return self.source.normal()
+
+
+def lazily(made=[]):  # noqa: B006
+    made += [] if made else [random.Random(0)]
+    return made[0].random()
+
+
+def from_a_module(module=types.ModuleType("noise")):  # noqa: B008
+    module.source = getattr(module, "source", None) or random.Random(0)
+    return module.source.random()
+
+
+HIDDEN = {
+    "urandom": (lambda: os.urandom(1), SYSTEM),
+    "imported urandom": (lambda: urandom(1), SYSTEM),
+    "secrets": (lambda: secrets.randbelow(2), SYSTEM),
+    "SystemRandom": (random.SystemRandom().random, SYSTEM),
+    "uuid": (uuid.uuid4, SYSTEM),
+    "Random()": (lambda: random.Random().random(), SYSTEM),
+    "default_rng()": (lambda: np.random.default_rng().random(), SYSTEM),
+    "RandomState()": (lambda: np.random.RandomState().rand(), SYSTEM),
+    "used by a library": (lambda: qmc.LatinHypercube(1).random(), SYSTEM),
+    "Philox()": (lambda: np.random.Philox().random_raw(), SYSTEM),
+    "numpy's seed()": (lambda: np.random.seed(), SYSTEM),
+    "seed()": (lambda: random.seed(), GLOBAL),
+    "gauss": (lambda: random.gauss(0, 1), GLOBAL),
+    "normal": (np.random.normal, GLOBAL),
+    "the other is seeded": (lambda: np.random.seed(0) or random.random(), GLOBAL),
+    "global": (lambda: GENERATOR.random(), HELD),
+    "default": (lambda r=random.Random(0): r.random(), HELD),  # noqa: B008
+    "attribute": (Noisy().draw, HELD),
+    "class attribute": (lambda: Noisy.shared.random(), HELD),
+    "partial": (functools.partial(lambda d: d["r"][0].random(), {"r": [random.Random(0)]}), HELD),
+    "spawn": (lambda: GENERATOR.spawn(1)[0].random(), HELD),
+    "stream": (functools.partial(next, (r.random() for r in [random.Random(0)] * 999)), HELD),
+    "lazily": (lazily, HELD),
+    "module": (from_a_module, HELD),
+}
+
+
+@pytest.mark.parametrize("source", HIDDEN)
+def test_each_source_is_seen(source):
+    act, words = HIDDEN[source]
+    with pytest.raises(es.InputError, match=words):
+        es.analyze(PLACES["learner"](act), 3, cross_check=False).gamma  # noqa: B018
+
+
+def swallowing():
+    with suppress(Exception):
+        es.bernoulli(1 / 3)
+
+
+@ENGINES
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize(
+    ("act", "words"), [*map(HIDDEN.get, ["secrets", "normal", "global"]), (swallowing, "Fraction.*`except`")]
+)
+def test_each_callback_is_watched(place, act, words, engine):
+    with pytest.raises(es.InputError, match=words):
+        es.analyze(PLACES[place](act), 3, engine=engine, cross_check=False).gamma  # noqa: B018
+
+
+def seeded_later():
+    python, numpy = random.Random(), np.random.RandomState()
+    python.seed(1)
+    numpy.seed(1)
+    return python.random() + numpy.rand()
+
+
+def restored():
+    state = GENERATOR.bit_generator.state
+    GENERATOR.random()
+    GENERATOR.bit_generator.state = state
+
+
+HONEST = {
+    "new": lambda: (random.Random(0).random(), np.random.RandomState(0).rand(), np.random.default_rng(0).random()),
+    "seeded later": seeded_later,
+    "global": lambda: random.seed(0) or np.random.seed(0) or (random.gauss(0, 1), np.random.normal()),
+    "held": lambda held=np.random.RandomState(): held.seed(0) or held.normal(),  # noqa: B008
+    "copied": lambda: [copy.deepcopy(r).random() for r in (GENERATOR, Noisy.shared, np.random.RandomState(0))],
+    "restored": restored,
+    "jumped": lambda: np.random.PCG64(0).jumped().random_raw(),
+    "unused by a library": lambda: qmc.Halton(1, scramble=False).random(),
+    "cached": functools.cache(lambda: random.seed(3) or random.random()),
+    "counter": lambda calls=Counter(): calls.update("x"),
+    "plumbing": lambda: (tempfile.TemporaryFile().close(), joblib.Parallel()([joblib.delayed(abs)(1)])),
+}
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("kind", HONEST)
+def test_honest_code_is_measured(kind, place):
+    assert es.analyze(PLACES[place](HONEST[kind]), 3).gamma == 1
+
+
+@pytest.mark.parametrize(
+    ("problem", "call"),
+    [
+        (problem_of(doing(lambda: random.seed(0), max), doing(random.random, max)), r"loss\("),
+        (problem_of(lambda s: (s == (0, 1, 1) or random.seed(0), random.random(), 0)[2]), r"learn\(\(0, 1, 1\)\)"),
+        (
+            problem_of(es.online(0, lambda w, z, t: (t > 1 or random.seed(0), random.random(), z)[2])),
+            r"step\(0, 0, 2\)",
+        ),
+        (problem_of(functools.cache(lambda s: random.random() < 2)), "A callback"),
+    ],
+)
+def test_neither_a_seed_in_another_call_nor_a_cache_excuses_a_draw(problem, call):
+    with pytest.raises(es.InputError, match=f"{call}.* draws from the {GLOBAL}"):
+        es.analyze(problem, 3).gamma  # noqa: B018
+
+
+def test_a_worker_watches_its_shard():
+    problem = problem_of(lambda s: (s == (0, 1, 0, 0, 1, 1, 0, 1, 0, 1, 1) and os.urandom(1), max(s))[1])
+    with pytest.raises(es.InputError, match=SYSTEM):
+        es.analyze(problem, 11, jobs=2).gamma  # noqa: B018
+
+
+def test_a_table_is_not_written_from_hidden_randomness(tmp_path):
+    with pytest.raises(es.InputError, match=SYSTEM):
+        write_tables(PLACES["learner"](uuid.uuid4), 2, tmp_path / "learner.csv")
+
+
+def test_the_watch_leaves_other_threads_alone_and_nothing_behind():
+    before = os.urandom, urandom, random.Random.seed
+    with watching(problem_of(lambda s: urandom(1))):
+        thread = threading.Thread(target=secrets.token_bytes)
+        thread.start()
+        thread.join()
+    assert (os.urandom, urandom, random.Random.seed) == before
+
+
+def in_a_global(s):
+    global LOWEST
+    return (LOWEST := min(LOWEST, *s))
+
+
+def in_a_closure():
+    lowest = 9
+
+    def learn(s):
+        nonlocal lowest
+        return (lowest := min(lowest, *s))
+
+    return learn
+
+
+class Keeper:
+    __slots__ = ("lowest",)
+    of_all = 9
+
+    def in_a_slot(self, s):
+        self.lowest = min(getattr(self, "lowest", 9), *s)
+        return self.lowest
+
+    def in_the_class(self, s):
+        Keeper.of_all = min(Keeper.of_all, *s)
+        return Keeper.of_all
+
+
+def in_an_attribute(s, model):
+    return vars(model).setdefault("first", s[0])
+
+
+KEEPING = {
+    "global": lambda: in_a_global,
+    "closure": in_a_closure,
+    "slot": lambda: Keeper().in_a_slot,
+    "class": lambda: Keeper().in_the_class,
+    "attribute": lambda: functools.partial(in_an_attribute, model=types.SimpleNamespace()),
+    "ordered dict": lambda: lambda s, seen=OrderedDict(): seen.setdefault(len(s), s[0]),
+    "nested": lambda: lambda s, seen=defaultdict(set): seen[0].update(s) or min(seen[0]),
+    "array": lambda: lambda s, w=np.ones(1, int): int(np.minimum(w, min(s), out=w)[0]),  # noqa: B008
+    "rng": lambda: lambda s, rng, seen=set(): seen.update(s) or min(seen) + rng.flip(),
+    "counts": lambda: es.on_counts(lambda c, seen=set(): seen.update(c) or min(seen)),
+    "step": lambda: es.online(0, lambda w, z, t, seen=[]: seen.append(z) or seen[0]),
+    "finish": lambda: es.online(0, lambda w, z, t: z, lambda w, seen=set(): seen.add(w) or min(seen)),
+    "part": lambda: es.postprocess(max, lambda h, seen=set(): seen.add(h) or min(seen)),
+}
+
+
+@ENGINES
+@pytest.mark.parametrize("kind", KEEPING)
+def test_state_that_is_settled_by_the_first_call_is_refused_each_time(kind, engine):
+    problem = problem_of(KEEPING[kind]())
+    for _ in range(2):
+        with pytest.raises(es.InputError, match="answered in two ways"):
+            es.analyze(problem, 3, engine=engine).beta  # noqa: B018
+
+
+def test_a_loss_that_keeps_state_is_refused():
+    with pytest.raises(es.InputError, match=r"loss\(.* answered in two ways"):
+        es.analyze(problem_of(loss=lambda h, z, first={}: first.setdefault(z, h)), 2).gamma  # noqa: B018
+
+
+def test_a_cache_passes_and_keeps_what_it_holds():
+    memo = {}
+    assert es.analyze(problem_of(lambda s: memo.setdefault(s, max(s))), 4, cross_check=False).gamma == 1
+    assert len(memo) == 16
+
+
+def catching(attempt, kinds=Exception):
+    def learn(s, rng):
+        try:
+            return attempt(rng)
+        except kinds:
+            return s[0]
+
+    return problem_of(learn)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "words"),
+    [
+        (lambda rng: rng.flip(0.3), "0.3"),
+        (lambda rng: rng.choices([0, 1], [2, -1]), "negative"),
+        (lambda rng: rng.getrandbits(1), "cannot be enumerated"),
+        (lambda rng: copy.deepcopy(rng).flip(), "copy of rng"),
+        (lambda rng: es.Law({0: Fraction(1, 2)}), "not 1"),
+        (lambda rng: es.exp(0.1), "0.1"),
+    ],
+)
+def test_a_caught_refusal_stands(attempt, words):
+    with pytest.raises(es.InputError, match=rf"learn \(.*test_sources.py, line \d+\).*{words}"):
+        es.analyze(catching(attempt), 2).gamma  # noqa: B018
+
+
+def test_a_caught_limit_is_still_a_limit():
+    with pytest.raises(es.TooLarge, match="--max-branches"):
+        es.analyze(catching(lambda rng: rng.randrange(10**9)), 2).gamma  # noqa: B018
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        lambda rng: rng.choice([]),
+        lambda rng: rng.choices([], []),
+        lambda rng: rng.choices([0, 1], [0, 0]),
+        lambda rng: rng.choices([0, 1], [0, 0], k=0),
+        lambda rng: rng.choices([0, 1], cum_weights=[0, 0]),
+        lambda rng: rng.choices([0, 1], [float("nan"), 1]),
+        lambda rng: rng.choices([0, 1], [1]),
+        lambda rng: rng.sample([0], 2),
+        lambda rng: rng.sample({0, 1}, 1),
+        lambda rng: rng.randrange(0),
+    ],
+)
+def test_an_error_that_random_raises_too_is_the_learners_to_catch(attempt):
+    with pytest.raises((IndexError, ValueError, TypeError)) as real:
+        attempt(random.Random(0))
+    assert es.analyze(catching(attempt, real.type), 2).gap == Fraction(1, 4)
