@@ -66,4 +66,4 @@ def add_up(values: list[Number]) -> Number:
 def ranges(starts: Array, lengths: Array) -> tuple[Array, Array]:
     """The runs start, start + 1, ... of these lengths, end to end, and the place where each run begins."""
     offsets = np.cumsum(lengths) - lengths
-    return np.repeat(starts - offsets, lengths) + np.arange(lengths.sum()), offsets
+    return np.repeat(starts - offsets, lengths) + np.arange(lengths.sum(), dtype=np.int64), offsets

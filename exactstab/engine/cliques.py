@@ -23,7 +23,7 @@ class Seen:
         self.flags = np.zeros(bound, bool) if bound <= _MOST_FLAGS else None
 
     def first_of_each_new(self, codes: Array) -> Array:
-        fresh = np.arange(len(codes)) if self.flags is None else np.flatnonzero(~self.flags[codes])
+        fresh = np.arange(len(codes), dtype=np.int64) if self.flags is None else np.flatnonzero(~self.flags[codes])
         distinct, first = np.unique(codes[fresh], return_index=True)
         if self.flags is not None:
             self.flags[distinct] = True
@@ -74,5 +74,5 @@ def distinct_pairs(blocks: Iterable[Cliques]) -> Iterator[Pairs]:
             kept = seen.first_of_each_new(np.minimum(first, second) * len(table) + np.maximum(first, second))
             for start, stop in spans(len(kept), min(size, most)):
                 batch = kept[start:stop]
-                yield Pairs(block, columns[batch], np.full(len(batch), a), a + 1 + below[batch])
+                yield Pairs(block, columns[batch], np.full(len(batch), a, np.int64), a + 1 + below[batch])
             size = most

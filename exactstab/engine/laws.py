@@ -74,7 +74,7 @@ class LawTable:
     @cached_property
     def chances(self) -> tuple[Array, Array] | None:
         """Each entry's probability within a relative 2**-50, and its log2, which cannot underflow. None if unknown."""
-        parts = _quotients(self.weight, self.total, np.repeat(np.arange(len(self)), self.size))
+        parts = _quotients(self.weight, self.total, np.repeat(np.arange(len(self), dtype=np.int64), self.size))
         if parts is None:
             return None
         with np.errstate(under="ignore"):
@@ -82,7 +82,9 @@ class LawTable:
 
     @cached_property
     def _keys(self) -> Array:
-        keys: Array = np.repeat(np.arange(len(self)), self.size) * len(self.hypotheses) + self.hypothesis
+        keys: Array = (
+            np.repeat(np.arange(len(self), dtype=np.int64), self.size) * len(self.hypotheses) + self.hypothesis
+        )
         return keys
 
     def entry_of(self, laws: Array, hypotheses: Array) -> Array:
@@ -103,7 +105,8 @@ def _split(values: Array) -> tuple[Array, Array]:
         except OverflowError:
             pass
     parts = [approximate(x) for x in values.flat]
-    return tuple(np.array([part[i] for part in parts]).reshape(values.shape) for i in (0, 1))  # type: ignore[return-value]
+    fractions, exponents = np.array([f for f, _ in parts], float), narrowed(objects(e for _, e in parts))
+    return fractions.reshape(values.shape), exponents.reshape(values.shape)
 
 
 def _quotients(tops: Array, bottoms: Array, rows: Array) -> tuple[Array, Array] | None:
@@ -129,7 +132,7 @@ def screen(matrix: Ratios) -> Screen:
         values = narrowed(matrix.tops * (common // matrix.bottoms)[:, None])
         if values.dtype != object:
             return Screen(np.ascontiguousarray(values.T), 0)
-    parts = _quotients(matrix.tops, matrix.bottoms, np.arange(len(matrix.bottoms))[:, None])
+    parts = _quotients(matrix.tops, matrix.bottoms, np.arange(len(matrix.bottoms), dtype=np.int64)[:, None])
     if parts is None:
         return Screen(np.zeros(matrix.tops.T.shape), math.inf)
     fractions, exponents = parts

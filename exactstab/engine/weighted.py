@@ -71,7 +71,7 @@ def risks(table: LawTable, pulls: Array, weights: Sequence[int]) -> tuple[Number
     masses = pulls.sum(axis=1)
     scale = sum(masses)
     distinct: dict[Number, int] = {}
-    places = np.array([distinct.setdefault(bottom, len(distinct)) for bottom in bottoms])
+    places = np.array([distinct.setdefault(bottom, len(distinct)) for bottom in bottoms], np.int64)
 
     def over_bottoms(values: Array) -> Number:
         if set(map(type, values)) != {int}:
@@ -98,7 +98,7 @@ def gap_law(table: LawTable, blocks: Iterable[Rows], weights: Sequence[int], n: 
             else:
                 entries, rows = (
                     ranges(table.start[laws], table.size[laws])[0],
-                    np.repeat(np.arange(len(laws)), table.size[laws]),
+                    np.repeat(np.arange(len(laws), dtype=np.int64), table.size[laws]),
                 )
                 source, totals = table.hypothesis[entries], table.total[laws[rows]]
                 counts, masses = counts[rows], masses[rows] * table.weight[entries]

@@ -96,7 +96,9 @@ def _supersamples(form: Enumerated) -> Iterator[tuple[tuple[tuple[int, int], ...
                 for z in pair:
                     picks[(*counts[:z], counts[z] + 1, *counts[z + 1 :])] += ways
         mixture: Counter[int] = Counter()
-        for law, ways in zip(ids[form.space.ranks(np.array(list(picks)))].tolist(), picks.values(), strict=True):
+        for law, ways in zip(
+            ids[form.space.ranks(np.array(list(picks), np.int64))].tolist(), picks.values(), strict=True
+        ):
             mixture[law] += ways
         yield pairs, multinomial(Counter(pairs).values()), mixture
 

@@ -62,11 +62,11 @@ class CountsSpace(Space):
 
     def ranks(self, vectors: Array) -> Array:
         tails = np.cumsum(vectors[:, ::-1], axis=1)[:, ::-1]
-        ranks: Array = self._terms[np.arange(1, self.m), tails[:, 1:]].sum(axis=1)
+        ranks: Array = self._terms[np.arange(1, self.m, dtype=np.int64), tails[:, 1:]].sum(axis=1)
         return ranks
 
     def dataset(self, rank: int) -> Dataset:
-        return tuple(np.repeat(np.arange(self.m), self.vectors(np.array([rank]))[0]).tolist())
+        return tuple(np.repeat(np.arange(self.m, dtype=np.int64), self.vectors(np.array([rank], np.int64))[0]).tolist())
 
     def rank(self, dataset: Dataset) -> int:
         return int(self.ranks(np.bincount(np.array(dataset, np.int64), minlength=self.m)[None])[0])
@@ -75,8 +75,11 @@ class CountsSpace(Space):
         """Few left halves and few right halves of count vectors occur, and copying two dicts is quick."""
         points, half, new, fill = objects(domain), self.m // 2, dict.__new__, dict.update
         for first, last in spans(stop - start, BLOCK // (4 * self.m)):
-            tails = self._tails(np.arange(start + first, start + last))
-            vectors, terms = -np.diff(tails, axis=0).T, self._terms[np.arange(1, self.m)[:, None], tails[1:-1]]
+            tails = self._tails(np.arange(start + first, start + last, dtype=np.int64))
+            vectors, terms = (
+                -np.diff(tails, axis=0).T,
+                self._terms[np.arange(1, self.m, dtype=np.int64)[:, None], tails[1:-1]],
+            )
             # The terms for t_1 to t_half fix the left half, and those from t_half on fix the right.
             lefts = _as_dicts(points[:half], vectors[:, :half], terms[:half].sum(axis=0))
             rights = _as_dicts(points[half:], vectors[:, half:], terms[max(0, half - 1) :].sum(axis=0))
@@ -90,8 +93,8 @@ class CountsSpace(Space):
         """Putting in z raises t_1 to t_z by one, and each of those adds a known step to the rank."""
         fewer = CountsSpace(self.m, self.n - 1)
         for start, stop in spans(fewer.count, BLOCK // self.m):
-            ranks = np.arange(start, stop)
-            steps = self._terms[np.arange(1, self.m + 1)[:, None], fewer._tails(ranks)[:-1] + 1]
+            ranks = np.arange(start, stop, dtype=np.int64)
+            steps = self._terms[np.arange(1, self.m + 1, dtype=np.int64)[:, None], fewer._tails(ranks)[:-1] + 1]
             steps[0] = ranks
             yield Slab(start, ids[np.cumsum(steps, axis=0)])
 
@@ -100,14 +103,14 @@ class CountsSpace(Space):
 
     def rows(self, ids: Array) -> Iterator[Rows]:
         for start, stop in spans(self.count, self._block()):
-            vectors = self.vectors(np.arange(start, stop))
+            vectors = self.vectors(np.arange(start, stop, dtype=np.int64))
             yield Rows(ids[start:stop].astype(np.int64), vectors, self._orderings(vectors))
 
     def _orderings(self, vectors: Array) -> Array:
         """The multinomial coefficients: the product over j of C(t_j, count of j). Sorting a vector keeps its own."""
         vectors = np.sort(vectors, axis=1)
         _, first, shapes = np.unique(self.ranks(vectors), return_index=True, return_inverse=True)
-        ways, left = np.ones(len(first), object), np.full(len(first), self.n)
+        ways, left = np.ones(len(first), object), np.full(len(first), self.n, np.int64)
         for column in vectors[first].T[:-1]:
             rows = np.flatnonzero(column)
             pairs, places = np.unique(left[rows] * (self.n + 1) + column[rows], return_inverse=True)
@@ -117,7 +120,7 @@ class CountsSpace(Space):
         return ways[shapes]
 
     def masses(self, weights: Sequence[int], start: int, stop: int) -> Array:
-        vectors = self.vectors(np.arange(start, stop))
+        vectors = self.vectors(np.arange(start, stop, dtype=np.int64))
         return weighed(self._orderings(vectors), vectors, weights)
 
 

@@ -64,7 +64,7 @@ class OrderedSpace(Space):
     def _counts(self, ranks: Array) -> Array:
         counts = np.zeros((len(ranks), self.m), np.int64)
         for digit in self._digits(ranks):
-            counts[np.arange(len(ranks)), digit] += 1
+            counts[np.arange(len(ranks), dtype=np.int64), digit] += 1
         return counts
 
     def rows(self, ids: Array) -> Iterator[Rows]:
@@ -76,17 +76,17 @@ class OrderedSpace(Space):
             CountsSpace(self.m, tail),
         )
         blocks = spans(tails.count, BLOCK // self.m)
-        class_of = np.concatenate([classes.ranks(tails._counts(np.arange(*block))) for block in blocks])
+        class_of = np.concatenate([classes.ranks(tails._counts(np.arange(*block, dtype=np.int64))) for block in blocks])
         for head, laws in enumerate(ids.reshape(heads.count, -1)):
             keys, ways = tally(laws.astype(np.int64) * classes.count + class_of)
             for start, stop in spans(len(keys), BLOCK // self.m):
                 law, tail_class = np.divmod(keys[start:stop], classes.count)
-                counts = classes.vectors(tail_class) + heads._counts(np.array([head]))
+                counts = classes.vectors(tail_class) + heads._counts(np.array([head], np.int64))
                 yield Rows(law, counts, ways[start:stop].astype(object))
 
     def masses(self, weights: Sequence[int], start: int, stop: int) -> Array:
         table = np.array(weights, dtype=exact_dtype(sum(weights) ** (self.n + 1)))
         result = np.ones(stop - start, table.dtype)
-        for digit in self._digits(np.arange(start, stop)) if set(weights) != {1} else ():
+        for digit in self._digits(np.arange(start, stop, dtype=np.int64)) if set(weights) != {1} else ():
             result *= table[digit]
         return result

@@ -93,7 +93,9 @@ class OnlineForm(Shortcut):
                 smaller = smaller and [_mixture(outputs, mix, smaller) for mix in before]
             elif not relation.dropped:
                 self._check_a_spread()
-            ending = Ending(LawTable(outputs), np.array(final), None if smaller is None else np.array(smaller))
+            ending = Ending(
+                LawTable(outputs), np.array(final, np.int64), None if smaller is None else np.array(smaller, np.int64)
+            )
             self._endings[relation, by_dataset] = ending
         return self._endings[relation, by_dataset]
 

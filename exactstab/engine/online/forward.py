@@ -25,10 +25,10 @@ def expected_counts(machine: Machine, weights: Sequence[int], context: Context) 
         order = np.argsort(step.target, kind="stable")
         factors = (step.weight * objects(weights)[step.point])[order]
         plain = all(type(factor) is int and factor == 1 for factor in factors)
-        starts = np.searchsorted(step.target[order], np.arange(step.size))
+        starts = np.searchsorted(step.target[order], np.arange(step.size, dtype=np.int64))
         return (
             step.source[order],
-            (np.arange(len(order)), step.point[order]),
+            (np.arange(len(order), dtype=np.int64), step.point[order]),
             None if plain else factors[:, None],
             starts,
         )
@@ -64,4 +64,6 @@ def rows_by_state(machine: Machine, weights: Sequence[int], context: Context) ->
             admit_memory("The states with their counts", len(masses) * row, limits, COUNTS_ADVICE)
         context.progress("Carrying counts", t, n)
     counts = [[code // (n + 1) ** z % (n + 1) for z in range(m)] for _, code in masses]
-    return Rows(np.array([state for state, _ in masses]), np.array(counts), objects(masses.values()))
+    return Rows(
+        np.array([state for state, _ in masses], np.int64), np.array(counts, np.int64), objects(masses.values())
+    )

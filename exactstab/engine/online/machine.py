@@ -33,7 +33,7 @@ class Step:
         moves = [
             (s, z, to, p) for s, row in enumerate(layer) for z, cell in enumerate(row) for to, p in spread_of(cell)
         ]
-        self.source, self.point, self.target = (np.array([move[i] for move in moves]) for i in range(3))
+        self.source, self.point, self.target = (np.array([move[i] for move in moves], np.int64) for i in range(3))
         self.weight = objects(whole(move[3] for move in moves))
         self.states, self.m, self.size = len(layer), len(layer[0]), int(self.target.max()) + 1
         self.certain = len(moves) == self.states * self.m

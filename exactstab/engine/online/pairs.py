@@ -60,7 +60,7 @@ class PairWalk:
         following = self.machine.steps[t].next
         codes: Array
         if self.behind:
-            codes = following << _SHIFT | np.arange(len(following))[:, None]
+            codes = following << _SHIFT | np.arange(len(following), dtype=np.int64)[:, None]
         else:
             codes = following[:, self._points[0]] << _SHIFT | following[:, self._points[1]]
         return codes

@@ -62,7 +62,7 @@ class CellTable:
     @cached_property
     def totals(self) -> Array:
         """The number of points of each column of `cliques`."""
-        return np.repeat(np.arange(self.n), [space.count for space in self.spaces[:-1]])
+        return np.repeat(np.arange(self.n, dtype=np.int64), [space.count for space in self.spaces[:-1]])
 
     def shared(self, column: int) -> Dataset:
         """The points that the datasets of a column of `cliques` share."""

@@ -89,7 +89,7 @@ class Moves:
                 room = self.n - 1 - gains[a].total
                 low = np.searchsorted(gains[b].total, room) if exact else np.zeros(len(room), np.int64)
                 if a == b:  # Swapping the two cells swaps the two sides, and both directions are compared anyway.
-                    low = np.maximum(low, np.arange(len(room)))
+                    low = np.maximum(low, np.arange(len(room), dtype=np.int64))
                 counts = np.maximum(0, np.searchsorted(gains[b].total, room, side="right") - low)
                 widest = int(self.tables[a].laws.size.max() * self.tables[b].laws.size.max())
                 plans.append((a, b, low, np.cumsum(counts), widest))
@@ -103,8 +103,8 @@ class Moves:
                         f"runs of a learner. {self.context.limits.how_to_raise('datasets')} Lower n, or ask with "
                         "--measure for gamma, gap or the remove-one measures, which look at one cell at a time."
                     )
-                first = np.searchsorted(ends, np.arange(start, stop), side="right")
-                second = low[first] + np.arange(start, stop) - np.concatenate([[0], ends])[first]
+                first = np.searchsorted(ends, np.arange(start, stop, dtype=np.int64), side="right")
+                second = low[first] + np.arange(start, stop, dtype=np.int64) - np.concatenate([[0], ends])[first]
                 yield self._products(
                     (a, 0), (b, int(a == b)), *(Gains(*(x[i] for x in gains[k])) for k, i in ((a, first), (b, second)))
                 )
@@ -125,7 +125,7 @@ class Moves:
             )
 
         sides = (ours.after, theirs.before), (ours.before, theirs.after)
-        ids = np.array([list(map(product, a.tolist(), b.tolist())) for a, b in sides])
+        ids = np.array([list(map(product, a.tolist(), b.tolist())) for a, b in sides], np.int64)
         for g, h in pairs:
             outputs.adopt(Hypothesis((g, h), (left.laws.hypotheses[g].shown, right.laws.hypotheses[h].shown), (), 1))
 

@@ -57,11 +57,11 @@ def _outcomes(table: CellTable, share: Fraction, copies: int, n: int, averaged: 
     scale = _lcm(scales, most_bits)
     tops = tops * (scale // scales)[:, None]
     blocks = [(k, rows) for k in range(n + 1 if share else 1) for rows in table.rows(k)]
-    totals = np.concatenate([np.full(len(rows.laws), k) for k, rows in blocks])
+    totals = np.concatenate([np.full(len(rows.laws), k, np.int64) for k, rows in blocks])
     source, counts, mass = (np.concatenate([rows[i] for _, rows in blocks]) for i in range(3))
     per_point = sum(table.weights)
     if not averaged:
-        rows = np.repeat(np.arange(len(source)), laws.size[source])
+        rows = np.repeat(np.arange(len(source), dtype=np.int64), laws.size[source])
         places, bottoms = ranges(laws.start[source], laws.size[source])[0], laws.total[source[rows]]
         totals, counts, source = totals[rows], counts[rows], laws.hypothesis[places]
         # Denominators are cleared once a copy or once a point, whichever makes the smaller numbers.
