@@ -8,11 +8,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
-from exactstab.analysis.assumptions import ASSUMPTION, FLOAT_WARNING, SCOPE
+from exactstab.analysis.assumptions import ASSUMPTION, FLOAT_WARNING, MERGED_NOTE, SCOPE
 from exactstab.analysis.crosscheck import CrossCheck
 from exactstab.analysis.results import Result, conventions
 from exactstab.codec import encode_value
-from exactstab.engine.form import Context
+from exactstab.engine.form import Context, Needs
 from exactstab.engine.forms import form_for
 from exactstab.engine.shortcuts import as_enumerated
 from exactstab.errors import InputError, NoValue
@@ -118,8 +118,18 @@ class Evaluator:
         return self.form.met_float()
 
     @property
+    def merged(self) -> bool:
+        """Whether a measure of the law counted as one some hypotheses that code can tell apart."""
+        measures = {MEASURES[query.name] for query, found in self.found.items() if isinstance(found, Finding)}
+        relations = {measure.neighbors for measure in measures if Needs.EQUALITY in measure.needs}
+        if self.engine == "graph":
+            return any(self._reference.merged[self.n - relation.dropped] for relation in relations)
+        return any(table.outputs.merged for relation in relations for table in self.form.tables(relation))
+
+    @property
     def assumptions(self) -> list[str]:
-        return [SCOPE, ASSUMPTION, *self.problem.assumptions, *([FLOAT_WARNING] if self.met_float else [])]
+        notes = [FLOAT_WARNING] * self.met_float + [MERGED_NOTE] * self.merged
+        return [SCOPE, ASSUMPTION, *self.problem.assumptions, *notes]
 
     def encode(self, results: Sequence[Result]) -> dict[str, Any]:
         """Results as JSON, with what they rest on."""

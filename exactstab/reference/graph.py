@@ -84,6 +84,8 @@ class GraphReference(Definitions):
         self._outcomes: list[Outcome] = []
         self._outputs: list[Output] = []
         self._comparable: dict[int, bool] = {}
+        self.merged: dict[int, bool] = {}
+        """By size, whether hypotheses that code can tell apart were counted as one."""
 
     def _admit_width(self, outcomes: int) -> None:
         """Refuse a graph whose laws have so many outcomes on average."""
@@ -112,7 +114,7 @@ class GraphReference(Definitions):
                 self.progress("Running the learner", len(ids), len(datasets))
         ranks = spread(len(datasets), rechecks)
         check_spread(kept, lambda rank: check_again(registry, datasets[rank], ids[rank]), ranks)
-        self._comparable[size] = registry.comparable
+        self._comparable[size], self.merged[size] = registry.comparable, registry.merged
         for h in registry.hypotheses[len(self._outcomes) :]:
             self._outcomes.append(Outcome(h.shown, [h.loss(z) for z in range(len(h.losses))]))
         for law in registry.laws[len(self._outputs) :]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import product
 from typing import Any
 
 from exactstab.errors import CallbackError
@@ -28,6 +29,7 @@ Layer = tuple[tuple[Transition, ...], ...]
 """The moves of one step: a row a state, a column a point."""
 
 _ADVICE = "Round the state to a grid, or drop from it what `finish` does not need, so that more states merge."
+_STATES_A_WATCH = 20_000
 _BYTES_A_STATE = 250
 _BYTES_A_MOVE = 300
 """While its step is being walked."""
@@ -60,6 +62,7 @@ class Automaton:
     def _walk(self, n: int, watch: Watch, progress: Progress) -> None:
         problem, limits = self.problem, self.limits
         known: dict[Layer, int] = {}
+        walked: list[tuple[int, list[int]]] = []
         cost = problem.m * (20 if self.learner.random_step else 2)
         growth = Growth("states", n, limits, cost=cost, memory=0, advice=_ADVICE)
         fresh = Growth("new states", n, limits, cost=cost, memory=_BYTES_A_STATE + 40 * problem.m, advice=_ADVICE)
@@ -77,19 +80,20 @@ class Automaton:
                 self.layers.append(layer)
             fresh.add(len(self._now) * is_new)
             self.steps.append(known[layer])
-            watch.settle(self._step_calls(t))
+            walked.append((t, self._before))
+            if t == n or len(walked) * len(self._before) > _STATES_A_WATCH:
+                watch.settle(self._step_calls(walked))
+                walked.clear()
             progress("Walking the states", t, n)
 
     def _step_text(self, number: int, z: Any, t: int) -> str:
         return f"{self.learner.step_name}({brief(self.states.state(number))}, {brief(z)}, {t})"
 
-    def _step_calls(self, t: int) -> Iterator[OneCall]:
-        for number in self._before:
-            for z in self.problem.domain:
-                yield (
-                    self._step_text(number, z, t),
-                    partial(self.learner.advance, self.states, number, z, t, self.limits),
-                )
+    def _step_calls(self, walked: list[tuple[int, list[int]]]) -> Iterator[OneCall]:
+        advance = partial(self.learner.advance, self.states, limits=self.limits)
+        for t, numbers in walked:
+            for number, z in product(numbers, self.problem.domain):
+                yield self._step_text(number, z, t), partial(advance, number, z, t)
 
     def _call(self, function: Callable[[], Any], call: Callable[[], str]) -> Any:
         try:

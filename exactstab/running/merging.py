@@ -58,6 +58,7 @@ def record(run: RunRanks, problem: Problem, limits: Limits, start: int, stop: in
         "laws": [[law.hypotheses, encode(law.weights)] for law in outputs.laws],
         "floats": outputs.floats,
         "runs": outputs.runs,
+        "merged": outputs.merged,
     }
 
 
@@ -100,6 +101,7 @@ def merge(outputs: Outputs, shard: dict[str, Any], dataset: DatasetOf) -> Ids:
         if before and now and before != now:
             raise TwoAnswers(f"{outputs.call_text(first)}, or its loss, answered in two ways.")
     outputs.floats |= shard["floats"]
+    outputs.merged |= shard.get("merged", False)  # The first release did not record it.
     outputs.runs = runs + shard["runs"]
     merged: Ids = np.array(numbers, _dtype(len(outputs.laws)))[ids]
     return merged

@@ -18,6 +18,7 @@ from exactstab.model.law import Law, parts_of, whole
 from exactstab.model.problem import Problem
 from exactstab.model.rng import branches, estimate_leaves
 from exactstab.running.callbacks import FAILURES, explain
+from exactstab.running.likeness import alike
 
 
 class Hypothesis(NamedTuple):
@@ -55,6 +56,8 @@ class Outputs:
         """The law id of a plain answer, such as an int, that was met before."""
         self.comparable = True
         """False once a hypothesis had no value. Such ones are told apart by their losses alone."""
+        self.merged = False
+        """Whether hypotheses that code can tell apart were counted as one, with no `identify` to ask for that."""
         self.floats = problem.met_float
         self.runs = 0
         """Runs of a learner with `rng`."""
@@ -176,7 +179,11 @@ class Outputs:
         if number == len(self.hypotheses):
             self.hypotheses.append(hypothesis)
             self.bytes += 500 + 40 * len(hypothesis.losses)
-        elif (first := self.hypotheses[number])[2:] != hypothesis[2:]:
+            return number
+        first = self.hypotheses[number]
+        if not self.merged and self.problem.identify is None and not first.opaque:
+            self.merged = not alike(first.shown, hypothesis.shown)
+        if first[2:] != hypothesis[2:]:
             for z, point in enumerate(self.problem.domain):
                 if not agree(first.loss(z), hypothesis.loss(z)):
                     raise InputError(

@@ -36,6 +36,8 @@ OneCall = tuple[str, Callable[[], object]]
 """One call of one callback: its text, and a function that makes it."""
 
 _SEEDING = frozenset({"seed", "setstate", "set_state"})
+_FURTHER_CALLS = 100
+"""The calls that are tried once every generator was seen to be seeded. Reading a state is slow."""
 _ATTEMPTS = 3
 """More than the one repeat that a seeded call needs, in case another thread draws meanwhile."""
 
@@ -74,7 +76,7 @@ class Watch:
 
 def _seeded(generators: Sequence[Any], calls: Iterable[OneCall]) -> set[Any]:
     """Those that some call seeds. A call that draws from one without seeding it is refused."""
-    seeded = set()
+    seeded, further = set[Any](), 0
     for generator in generators:
         nudge(generator)  # So that seeding it again shows.
     states = list(map(state_of, generators))
@@ -89,6 +91,9 @@ def _seeded(generators: Sequence[Any], calls: Iterable[OneCall]) -> set[Any]:
             if attempt == _ATTEMPTS:
                 raise _draws(text, moving[0])
             seeded.update(moving)
+        further += len(seeded) == len(generators)
+        if further > _FURTHER_CALLS:
+            break
     return seeded
 
 
