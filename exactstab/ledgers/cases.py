@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from exactstab.analysis.analysis import Analysis, analyze, evaluator_of
+from exactstab.analysis.assumptions import MERGED_NOTE
 from exactstab.errors import ExactstabError, Fault, InputError, NoValue, Undecided
 from exactstab.exact.rationals import is_numpy_bool
 from exactstab.exact.values import Value
@@ -81,8 +82,13 @@ class Trial:
 
     @property
     def rules(self) -> tuple[str, ...]:
-        """What exactstab added to the learner, if that was measured."""
-        return self.analysis.problem.assumptions if "analysis" in vars(self) else ()
+        """What exactstab added to the learner or merged among its hypotheses, if that was measured."""
+        if "analysis" not in vars(self):
+            return ()
+        return (
+            *self.analysis.problem.assumptions,
+            *(note for note in self.analysis.assumptions if note == MERGED_NOTE),
+        )
 
     def expression(self, text: str) -> Expression:
         return self.run.expression(text, self.names)

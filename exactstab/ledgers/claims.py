@@ -82,7 +82,7 @@ class ClaimResult:
     table: tuple[Shown, ...]
     floats: bool
     assumptions: tuple[str, ...] = ()
-    """Rules that exactstab added to the learner."""
+    """Rules that exactstab added to the learner, and the note on merged hypotheses."""
 
     @property
     def as_expected(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 from exactstab.errors import BadValue, CallbackError, InputError
@@ -182,7 +183,8 @@ class Outputs:
             return number
         first = self.hypotheses[number]
         if not self.merged and self.problem.identify is None and not first.opaque:
-            self.merged = not alike(first.shown, hypothesis.shown)
+            with suppress(RecursionError):  # A record with an `==` of its own may point back at itself.
+                self.merged = not alike(first.shown, hypothesis.shown)
         if first[2:] != hypothesis[2:]:
             for z, point in enumerate(self.problem.domain):
                 if not agree(first.loss(z), hypothesis.loss(z)):

@@ -13,6 +13,7 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from exactstab.errors import InputError, refuse_swallowed, sticky_refusals
@@ -66,10 +67,11 @@ class Watch:
         moved = [generator for generator, state in self._states.items() if state_of(generator) != state]
         if not moved:
             return
-        seeded = _seeded(moved, calls)
+        # The other threads of a Dask worker draw from Python's, so that alone is worth no long search.
+        elsewhere = [] if self._uses_random else [PYTHON_GLOBAL]
+        seeded = _seeded(moved, islice(calls, _FURTHER_CALLS if moved == elsewhere else None))
         for generator in moved:
-            # The other threads of a Dask worker draw from Python's.
-            if not (generator in seeded or self._seeds or (generator is PYTHON_GLOBAL and not self._uses_random)):
+            if not (generator in seeded or generator in elsewhere or self._seeds):
                 raise _draws("A callback", generator)
             self._states[generator] = state_of(generator)
 

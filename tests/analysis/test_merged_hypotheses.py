@@ -89,3 +89,9 @@ def test_it_does_not_depend_on_where_shards_are_cut(shape, cut):
     merge(outputs, work(0, cut), samples.__getitem__)
     merge(outputs, work(cut, 4), samples[cut:].__getitem__)
     assert outputs.merged
+
+
+def test_a_ledger_has_the_note(tmp_path):
+    claim = f"ledger.claim('dp', 'Lemma 1', 'Private.', 'dp_ratio <= 3', problem={str(LEAK)!r}, over={{'n': [2]}})"
+    (file := tmp_path / "draft.py").write_text(f"import exactstab as es\nledger = es.Ledger('Draft')\n{claim}\n")
+    assert f"dp: {MERGED_NOTE}" in run("check", file, "--json").json["assumptions"]
