@@ -99,15 +99,17 @@ class KeptState:
     def changed(self) -> bool:
         return not all(slot.holds(content) for slot, content in self._first)
 
-    @contextmanager
-    def rewound(self) -> Iterator[None]:
-        """Put back the first state for a while. After an error it stays, so that another run meets the same error."""
-        latest = [(slot, slot.read()) for slot, _ in self._first]
+    def rewind(self) -> None:
         _restore(self._first)
+
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """Afterwards the state is as it is now. After an error it is the first, so that another run fails alike."""
+        latest = [(slot, slot.read()) for slot, _ in self._first]
         try:
             yield
         except BaseException:
-            _restore(self._first)
+            self.rewind()
             raise
         _restore(latest)
 

@@ -13,6 +13,7 @@ from exactstab.messages import brief, count_text, shorten
 from exactstab.running.generators import GLOBAL_GENERATORS, state_of
 from exactstab.running.kept import KeptState
 from exactstab.running.outputs import Hypothesis, Outputs
+from exactstab.running.reach import Reach
 from exactstab.running.sources import PURITY_FIX, calls_on, watching
 
 T = TypeVar("T")
@@ -40,9 +41,9 @@ def generator_state() -> object:
 
 
 @contextmanager
-def watching_runs(outputs: Outputs, datasets: Iterable[Sequence[int]]) -> Iterator[None]:
+def watching_runs(outputs: Outputs, datasets: Iterable[Sequence[int]], reach: Reach | None = None) -> Iterator[None]:
     """Watch a block that runs the learner on these datasets."""
-    with watching(outputs.problem) as watch:
+    with watching(outputs.problem, reach) as watch:
         yield
         watch.settle(calls_on(outputs.problem, datasets, outputs.limits))
 
@@ -62,9 +63,11 @@ def check_spread(kept: KeptState, recheck: Callable[[T], None], datasets: Sequen
     A cache or a counter passes. So does a callback that fails in that state, as a recursion may without its cache.
     """
     if kept.changed():
-        for place in spread(len(datasets), _MOST_REWOUND):
-            with kept.rewound(), suppress(CallbackError):
-                recheck(datasets[place])
+        with kept.borrowed():
+            for place in spread(len(datasets), _MOST_REWOUND):
+                with suppress(CallbackError):
+                    kept.rewind()
+                    recheck(datasets[place])
     for dataset in reversed(datasets):
         recheck(dataset)
 

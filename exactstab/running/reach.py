@@ -73,6 +73,8 @@ class Reach:
         self._seen: set[int] = set()
         self._add([problem.learner, problem.loss, problem.identify], owned=True)
         for item in self.objects:  # The list grows as it is read.
+            if len(self.objects) == _MOST_OBJECTS:
+                break
             inside = id(item) in self.owned and issubclass(type(item), _HOLDERS)
             self._add(self._parts(item), owned=inside or is_users_object(item) or _is_ours(item))
 
@@ -103,7 +105,7 @@ class Reach:
         if issubclass(kind, GENERATORS):
             return ()
         if kind in (list, tuple, set, frozenset, dict):
-            return islice(chain.from_iterable(item.copy().items()) if kind is dict else item, _MOST_ITEMS)
+            return list(islice(chain.from_iterable(item.items()) if kind is dict else item, _MOST_ITEMS))
         return gc.get_referents(item)[:_MOST_ITEMS]
 
     def _named(self, scopes: list[dict[str, Any]], names: list[str]) -> Iterator[Any]:

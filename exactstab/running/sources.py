@@ -107,9 +107,12 @@ def _draws(call: str, generator: Any) -> InputError:
 
 
 @contextmanager
-def watching(problem: Problem) -> Iterator[Watch]:
-    """Refuse on exit if a callback used hidden randomness in this thread, or caught a refusal."""
-    reach = Reach(problem)
+def watching(problem: Problem, reach: Reach | None = None) -> Iterator[Watch]:
+    """Refuse on exit if a callback used hidden randomness in this thread, or caught a refusal.
+
+    Many short blocks may share one `reach` of the problem, which takes a while if the callbacks hold much.
+    """
+    reach = reach or Reach(problem)
     with sticky_refusals(), noting_entropy(reach.places) as entropy:
         watch = Watch(reach, entropy)
         yield watch

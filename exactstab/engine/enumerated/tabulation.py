@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -18,6 +19,7 @@ from exactstab.running.kept import KeptState
 from exactstab.running.merging import law_ids
 from exactstab.running.outputs import Outputs
 from exactstab.running.purity import check_again, check_spread, preflight, spread, watching_runs
+from exactstab.running.reach import Reach
 
 _FORECAST_SAMPLE = 10_000
 
@@ -45,8 +47,23 @@ def run_shard(outputs: Outputs, space: Space, start: int, stop: int) -> list[int
     return ids
 
 
-def _run_watched(space: Space, outputs: Outputs, start: int, stop: int) -> list[int]:
-    with watching_runs(outputs, map(space.dataset, range(start, stop))):
+@dataclass
+class _Watched:
+    """Runs shards in this process. What the callbacks hold is looked up anew ever more seldom."""
+
+    outputs: Outputs
+    space: Space
+    reach: Reach | None = None
+    since: int = 0
+
+    def __call__(self, start: int, stop: int) -> list[int]:
+        if start >= 32 * self.since:
+            self.reach, self.since = Reach(self.outputs.problem), start
+        return _run_watched(self.space, self.outputs, start, stop, self.reach)
+
+
+def _run_watched(space: Space, outputs: Outputs, start: int, stop: int, reach: Reach | None = None) -> list[int]:
+    with watching_runs(outputs, map(space.dataset, range(start, stop)), reach):
         return run_shard(outputs, space, start, stop)
 
 
@@ -58,7 +75,7 @@ def tabulate(outputs: Outputs, space: Space, context: Context, rechecks: int | N
     kept = KeptState(outputs.problem)
     rechecks = rechecks or preflight(outputs, space.count, space.dataset)
     table, run, forecast = allocate(space.count, np.uint8, context), partial(_run_watched, space), False
-    name, here = f"{outputs.problem.learner.form}-m{space.m}-n{space.n}", partial(run, outputs)
+    name, here = f"{outputs.problem.learner.form}-m{space.m}-n{space.n}", _Watched(outputs, space)
     shards = law_ids(
         outputs, run, space.dataset, space.count, context.execution, name=name, rechecks=rechecks, here=here
     )
