@@ -1,0 +1,29 @@
+"""The command line."""
+
+import sys
+
+from exactstab.checker.kernel.arithmetic import Arithmetic, Doubt, Invalid, require
+from exactstab.checker.kernel.document import MALFORMED, Document, plain, read_json, text_of
+from exactstab.checker.kernel.statements import Statements, read_evidence
+from exactstab.checker.kernel.worst import Program
+
+
+def verdict(path: str) -> tuple[int, list[str]]:
+    try:
+        document = Document(data := read_json(path), Arithmetic())
+        if data.get("kind") == "worst":
+            return 0 if data["certified"] else 3, [f"At n = {data['n']}: {Program(document).check()}"]
+        require(data["form"] not in ("online", "partitioned"), "This form takes `exactstab verify`.", Doubt)
+        require(data["form"] in ("ordered", "counts"), "the checker does not know the form", ValueError)
+        Statements(read_evidence(document)).check()
+        lines = [f"  {key}: {text_of(data[key])}" for key in ("n", "distribution", "parameters", "values")]
+        return 0, ["This follows from the table in the file. No learner was run.", *lines, *data["claims"]]
+    except (Invalid, Doubt, OSError, *MALFORMED) as error:
+        return {Invalid: 1, Doubt: 3}.get(type(error), 2), [str(error).removesuffix(".") + "."]
+
+
+if __name__ == "__main__":
+    sys.set_int_max_str_digits(0)
+    code, report = verdict(*sys.argv[1:]) if len(sys.argv) == 2 else (2, ["Usage: python -I -S check.py FILE"])
+    print(["Valid.", "Invalid.", "Unreadable.", "Partial."][code], "\n".join(map(plain, report)))
+    sys.exit(code)

@@ -1,0 +1,177 @@
+"""Every measure by its definition. `e` is the evidence and `x` an argument. A witness's keys are popped as checked."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import accumulate, permutations, product
+from typing import Any, NamedTuple
+
+from exactstab.checker.kernel.arithmetic import Valueless, dot, ratio, require
+from exactstab.checker.kernel.document import at, text_of
+from exactstab.checker.kernel.evidence import Evidence, ListedLaw
+
+
+class Rule(NamedTuple):
+    value: Callable[[Evidence, Any], Any]
+    attained: Any = None  # For a maximum: the value that a witness shows.
+    reads: str = "loss"
+    removed: int = 0  # The points that a neighbour lacks.
+    accepts: Any = None  # For a measure with an argument: whether it is in range.
+
+
+def neighbours(e: Evidence, removed: int, witness: Any, *points: Any) -> tuple[list[ListedLaw], list[int]]:
+    sides, i = [witness.pop("sample"), witness.pop("neighbor")], at(range(e.n), witness.pop("index"))
+    s, t = (list(map(text_of, side)) for side in sides)
+    near = len(s) == len(t) + removed == e.n and s != t and s[:i] + s[i + 1 :] == t[:i] + t[i + 1 - removed :]
+    require(near, f"The two datasets of a witness do not differ at index {i} alone.")
+    return e.seen(sides[:: {"sample": 1, "neighbor": -1}[witness.pop("larger")] if removed else 1], [*points], witness)
+
+
+def loss_change(removed: int) -> Rule:
+    def value(e: Evidence, _: Any) -> Any:
+        columns = {column for laws in e.cliques(removed) for column in zip(*(p.losses for p in laws), strict=True)}
+        return e.a.maximum(e.a.apply("max", *column) - e.a.apply("min", *column) for column in columns)
+
+    def attained(e: Evidence, _: Any, witness: Any) -> Any:
+        (p, q), (z,) = neighbours(e, removed, witness, witness.pop("point"))
+        return p.losses[z] - q.losses[z]
+
+    return Rule(value, attained, "loss", removed)
+
+
+def over_pairs(score: Any, reads: str = "density", removed: int = 0, accepts: Any = None, then: str = "max") -> Rule:
+    """The largest score of two neighbours, `then` a rising function of it. The max of one number is itself."""
+
+    def value(e: Evidence, x: Any) -> Any:
+        pairs = {pair for laws in e.cliques(removed) for pair in [*permutations(laws, 2)] or [(*laws, *laws)]}
+        return e.a.apply(then, e.a.maximum(score(e, p, q, x) for p, q in pairs))
+
+    def attained(e: Evidence, x: Any, witness: Any) -> Any:
+        (p, q), _ = neighbours(e, removed, witness)
+        if getattr(score, "func", None) is not by_events or not p.sums:
+            return e.a.apply(then, score(e, p, q, x))
+        named = set(map(text_of, witness.pop("event")))
+        require(named <= {text_of(h.label) for h in p.weights}, "An event has a hypothesis that cannot occur.")
+        event = [sum(w for h, w in law.weights.items() if text_of(h.label) in named) for law in (p, q)]
+        return e.a.apply(then, score.args[0](e, [(event[0] * q.mass, event[1] * p.mass)], p.mass * q.mass, x))
+
+    return Rule(value, attained, reads, removed, accepts)
+
+
+def by_events(score: Any, e: Evidence, p: ListedLaw, q: ListedLaw, x: Any) -> Any:
+    """The score is given disjoint events, each as its two probabilities times a scale, and takes their worst union."""
+    events = [(w * q.mass, q.weights.get(h, 0) * p.mass) for h, w in p.weights.items()]
+    return score(e, events, p.mass * q.mass, x) if p.sums else e.a.beyond(score.__name__, p, q, x)
+
+
+def hockey_stick(e: Evidence, events: list[Any], scale: Any, r: Any) -> Any:
+    return ratio(sum(e.a.maximum((0, p - r * q)) for p, q in events), scale)
+
+
+def largest_ratio(e: Evidence, events: list[Any], scale: Any, _: Any) -> Any:
+    return e.a.maximum(ratio(p, q) if q else math.inf if p else 0 for p, q in events)
+
+
+def least_ratio(e: Evidence, events: list[Any], scale: Any, d: Any) -> Any:
+    """The least r >= 1 with P(E) <= d + r Q(E) for every event E. The worst take the largest ratios first."""
+    spare = d * scale - sum(p for p, q in events if not q)
+    ranked = sorted((event for event in events if event[1]), key=lambda event: -ratio(*event))
+    unions = accumulate(ranked, lambda a, b: (a[0] + b[0], a[1] + b[1]))
+    return math.inf if spare < 0 else e.a.maximum([1, *(ratio(p - spare, q) for p, q in unions)])
+
+
+def coordinates(e: Evidence, label: Any) -> list[Any]:
+    return [x for part in label for x in coordinates(e, part)] if isinstance(label, list) else [e.document.item(label)]
+
+
+def squared_distance(e: Evidence, p: ListedLaw, q: ListedLaw, _: Any) -> Any:
+    u, v = coordinates(e, p.first.label), coordinates(e, q.first.label)
+    fine = len(p.weights) == len(q.weights) == 1 and len(u) == len(v) and all(x is not None for x in u + v)
+    require(fine and not e.identified, "The outputs are random, or are not listed as vectors of one length.", Valueless)
+    return sum((x - y) * (x - y) for x, y in zip(u, v, strict=True))
+
+
+def extreme_loss(name: str, e: Evidence, _: Any, witness: Any = None) -> Any:
+    if witness is None:
+        return e.a.apply(name, *{loss for law in {*e.tables[e.n]} for h in law.weights for loss in h.losses})
+    require(len(witness["sample"]) == e.n, "A witness has a dataset of another size.")
+    ((law,), (z,)), event = e.seen([witness.pop("sample")], [witness.pop("point")], witness), witness.pop("event")
+    losses = [h.losses[z] for h in law.weights if text_of([h.label]) == text_of(event)]
+    require(losses, "An event has a hypothesis that cannot occur.")
+    return e.a.apply(name, *losses)
+
+
+def likely(e: Evidence, risk: int, empirical: int) -> Iterator[tuple[Any, list[int], ListedLaw]]:
+    """For each group that can occur: unit**n times its probability, the factors that turn a row of losses into
+    n * unit times this mix of the two risks, and its law."""
+    for ways, counts, law in e.groups():
+        if chance := ways * math.prod(map(pow, e.shares, counts)):
+            yield chance, [risk * e.n * p + empirical * e.unit * c for p, c in zip(e.shares, counts, strict=True)], law
+
+
+def mean_gap(risk: int, empirical: int, e: Evidence, _: Any) -> Any:
+    tops = defaultdict[Any, Any](int)
+    for chance, factors, law in likely(e, risk, empirical):
+        tops[law.mass] += chance * dot(factors, law.sums)
+    return ratio(e.a.total(ratio(top, mass) for mass, top in tops.items()), e.n * e.unit ** (e.n + 1))
+
+
+def gap_law(averaged: bool, e: Evidence, _: Any) -> Any:
+    atoms = []
+    for chance, factors, law in likely(e, 1, -1):
+        rows = [(law.losses, 1)] if averaged else [(h.losses, ratio(w, law.mass)) for h, w in law.weights.items()]
+        atoms += [(dot(factors, row), chance * p) for row, p in rows]
+    return [(ratio(x, e.n * e.unit), ratio(p, e.unit**e.n)) for x, p in e.a.merged(atoms)]
+
+
+def means(term: Any, removed: int, e: Evidence, witness: Any = None) -> Iterator[Any]:
+    """For each place i, or that of a witness: the mean of a term of the losses, where z is the i-th point, y is a fresh
+    one, and the rows are the losses with each point in place i, then with none."""
+    for i in range(e.n if e.ordered else 1) if witness is None else [at(range(e.n), witness.pop("index"))]:
+        terms = []
+        for ways, rest in e.draws(e.n - 1):
+            rows = [e.output(s).losses for s in [(*rest[:i], z, *rest[i:]) for z in range(e.m)] + [rest] * removed]
+            inner = sum(e.shares[z] * e.shares[y] * term(rows, z, y) for z, y in product(range(e.m), repeat=2))
+            terms.append(ways * math.prod(e.shares[z] for z in rest) * inner)
+        yield ratio(e.a.total(terms), e.unit ** (e.n + 1))
+
+
+def worst_place(term: Any) -> Rule:
+    return Rule(lambda e, _: e.a.maximum(means(term, 1, e)), lambda e, _, w: next(means(term, 1, e, w)), removed=1)
+
+
+RULES = {
+    "n": Rule(lambda e, _: e.n, reads=""),
+    "m": Rule(lambda e, _: e.m, reads=""),
+    "collision": Rule(lambda e, _: dot(e.p, e.p), reads=""),
+    "gamma": loss_change(0),
+    "gamma_loo": loss_change(1),
+    "error_stability": over_pairs(lambda e, p, q, _: dot(e.p, p.losses) - dot(e.p, q.losses), "loss", 1),
+    "hypothesis_stability": worst_place(lambda rows, z, y: abs(rows[z][y] - rows[-1][y])),
+    "pointwise_stability": worst_place(lambda rows, z, _: abs(rows[z][z] - rows[-1][z])),
+    "on_average": Rule(lambda e, _: ratio(sum(xs := [*means(lambda r, z, y: r[y][z] - r[z][z], 0, e)]), len(xs))),
+    "loss_min": Rule(partial(extreme_loss, "min"), partial(extreme_loss, "min")),
+    "loss_max": Rule(partial(extreme_loss, "max"), partial(extreme_loss, "max")),
+    "loss_range": Rule(lambda e, x: extreme_loss("max", e, x) - extreme_loss("min", e, x)),
+    "G": Rule(partial(gap_law, False)),
+    "Gbar": Rule(partial(gap_law, True)),
+    "gap": Rule(partial(mean_gap, 1, -1)),
+    "risk": Rule(partial(mean_gap, 1, 0)),
+    "empirical_risk": Rule(partial(mean_gap, 0, 1)),
+    "argument_stability": over_pairs(squared_distance, "law", then="sqrt"),
+    "beta": over_pairs(partial(by_events, hockey_stick)),
+    "delta": over_pairs(partial(by_events, hockey_stick), accepts=lambda r: r >= 0),
+    "delta_loo": over_pairs(partial(by_events, hockey_stick), removed=1, accepts=lambda r: r >= 0),
+    "dp_ratio": over_pairs(partial(by_events, largest_ratio)),
+    "dp_ratio_loo": over_pairs(partial(by_events, largest_ratio), removed=1),
+    "epsilon": over_pairs(partial(by_events, largest_ratio), then="log"),
+    "ratio_at": over_pairs(partial(by_events, least_ratio), accepts=lambda d: 0 <= d <= 1),
+    "kl": over_pairs(lambda e, *given: e.a.beyond("renyi", *given)),
+    "renyi": over_pairs(lambda e, *given: e.a.beyond("renyi", *given), accepts=lambda alpha: alpha > 0),
+    "mutual_information": Rule(lambda e, _: e.a.beyond("mutual_information", e), reads="law"),
+    "cmi": Rule(lambda e, _: e.a.beyond("cmi", e), reads="law"),
+    "worst_gap": Rule(lambda e, _: e.a.beyond("worst_gap", e), lambda e, _, w: e.a.beyond("gap_under", e, w)),
+}
+RESERVED = set(RULES)  # A parameter cannot stand for one of these. One with the name of a later measure can.
+RULES["hellinger"] = over_pairs(lambda e, *given: e.a.beyond("hellinger", *given))
