@@ -10,9 +10,10 @@ from collections.abc import Mapping, Set
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
-from exactstab.exact.rationals import as_rational, is_float, is_numpy_bool, parse_rational, rational_text
+from exactstab.exact.rationals import as_rational, is_float, parse_rational, rational_text
 from exactstab.exact.reals import Real, enclose, formula
 from exactstab.exact.values import Bounds, Distribution, Value
 from exactstab.expressions import constant
@@ -33,30 +34,34 @@ def encode_value(value: Value) -> Any:
     return rational_text(value)
 
 
-def encode_item(item: Any) -> Any:
-    """A point, hypothesis or parameter: a tuple is a list, and what JSON lacks is a one-key object."""
+def encode_item(item: Any, *, rough: bool = False) -> Any:
+    """A point, hypothesis or parameter: a tuple is a list, and what JSON lacks is a one-key object.
+
+    Some certificates have a `rough` spelling, where a long double is rounded and others' numbers and arrays are text.
+    """
+    encode = partial(encode_item, rough=rough)
     if isinstance(item, Enum) and not isinstance(item, numbers.Real):
         return {"object": f"{type(item).__name__}.{item.name}"}
     if item is None or isinstance(item, str | bool):
         return item
     if isinstance(item, numbers.Integral):
         return int(item) if int(item).bit_length() < 2000 else {"integer": rational_text(int(item))}
-    if is_float(item):
+    if is_float(item) and (rough or float(item) == item or not math.isfinite(item)):
         return float(item) if math.isfinite(item) else {"float": str(float(item))}
-    if isinstance(item, Fraction) or (isinstance(item, Decimal) and item.is_finite()):
-        return {"fraction": rational_text(as_rational(item, "a point"))}
+    if isinstance(item, Fraction if rough else numbers.Real) or (isinstance(item, Decimal) and item.is_finite()):
+        return {"fraction": rational_text(as_rational(item, "a point", binary=True))}
     if isinstance(item, Real):
         return {"real": formula(item)}
     if isinstance(item, tuple | list):
-        return [encode_item(part) for part in item]
+        return [encode(part) for part in item]
     if isinstance(item, Mapping):
-        return {"dict": sorted(([encode_item(k), encode_item(v)] for k, v in item.items()), key=json.dumps)}
+        return {"dict": sorted(([encode(k), encode(v)] for k, v in item.items()), key=json.dumps)}
     if isinstance(item, Set):
-        return {"set": sorted(map(encode_item, item), key=json.dumps)}
-    if is_numpy_bool(item) or (type(item).__module__ == "numpy" and hasattr(item, "tolist")):
-        return encode_item(item.tolist())
+        return {"set": sorted(map(encode, item), key=json.dumps)}
+    if hasattr(type(item), "tolist") and (type(item).__module__ == "numpy" or not rough):
+        return encode(item.tolist())
     if dataclasses.is_dataclass(item) and not isinstance(item, type):
-        fields = {field.name: encode_item(getattr(item, field.name)) for field in dataclasses.fields(item)}
+        fields = {field.name: encode(getattr(item, field.name)) for field in dataclasses.fields(item)}
         return {"object": type(item).__name__, "fields": fields}
     return {"object": without_addresses(brief(item, 10_000))}
 

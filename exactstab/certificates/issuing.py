@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from exactstab import codec
+from exactstab import __version__, codec
 from exactstab.analysis.analysis import analyze, evaluator_of
 from exactstab.analysis.evaluator import Evaluator
 from exactstab.analysis.results import Result, describe_problem
-from exactstab.checker.document import FORMAT, text_of
+from exactstab.checker.kernel.document import FORMAT, text_of
 from exactstab.display.text import PROSE, exact_text
 from exactstab.errors import ExactstabError, InputError, Undefined
 from exactstab.expressions import Expression
 from exactstab.files import PathLike, write_text
-from exactstab.inputs.loader import Target
+from exactstab.inputs.loader import Target, locate
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.measures.registry import DEFAULT_MEASURES, MEASURES, SIZES, VOCABULARY, parse
 from exactstab.model.neighbors import REPLACE, widest
@@ -82,11 +84,11 @@ def certify(
     analysis = analyze(
         problem, n, limits=limits, progress=progress, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint
     )
-    return issue(evaluator_of(analysis), claims, measures)[0]
+    return issue(evaluator_of(analysis), claims, measures, problem)[0]
 
 
 def issue(
-    evaluator: Evaluator, claims: Iterable[str] | str, measures: Iterable[str] | str
+    evaluator: Evaluator, claims: Iterable[str] | str, measures: Iterable[str] | str, target: Target
 ) -> tuple[Certificate, list[Result]]:
     """The certificate, and the results that it states."""
     problem = evaluator.problem
@@ -111,6 +113,8 @@ def issue(
     evidence = _evidence(evaluator, [*wanted, *asserted])
     document = {
         "format": FORMAT,
+        "release": __version__,
+        **({"source_sha256": _hash(target)} if isinstance(target, str | os.PathLike) else {}),
         "n": evaluator.n,
         "claims": [claim.text for claim in asserted],
         **evaluator.encode(results),
@@ -119,6 +123,10 @@ def issue(
         "evidence": evidence,
     }
     return Certificate(document), results
+
+
+def _hash(target: PathLike) -> str:
+    return hashlib.sha256(locate(target).read_bytes()).hexdigest()
 
 
 def _listed(texts: Iterable[str] | str) -> list[str]:

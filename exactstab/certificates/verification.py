@@ -2,39 +2,39 @@
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import cache
 from typing import Any, Literal
 
-from exactstab.checker.document import Document, Invalid, read_json, text_of, unreadable
-from exactstab.checker.evidence import Evidence
-from exactstab.checker.online import OnlineTable
-from exactstab.checker.partitioned import PartitionedTable
-from exactstab.checker.statements import CHECKED_NAMES, check_witness, needs_witness, states
-from exactstab.checker.tables import CountsTable, OrderedTable
-from exactstab.checker.worst import check_worst, is_worst
-from exactstab.codec import encode_item, encode_value
-from exactstab.errors import InputError, NoValue, TooLarge, Undecided, Undefined
-from exactstab.exact.reals import Real, formula
-from exactstab.expressions import Scope, evaluate, measures_in, read_expression
+from exactstab.checker.extended.arithmetic import RealArithmetic
+from exactstab.checker.extended.statements import AllStatements
+from exactstab.checker.kernel.arithmetic import Doubt, Invalid, Valueless, require
+from exactstab.checker.kernel.document import Document, plain, read_json, text_of
+from exactstab.checker.kernel.evidence import Evidence
+from exactstab.checker.kernel.worst import Program
+from exactstab.checker.replay.online import replay_online
+from exactstab.checker.replay.tables import ReplayPlan, replay_cells, replay_tables
+from exactstab.checker.replay.worst import replay_worst
+from exactstab.codec import decode_setting, encode_item
+from exactstab.errors import CallbackError, InputError, TooLarge, Undecided
 from exactstab.files import PathLike
 from exactstab.inputs.loader import Family, Target
 from exactstab.limits import DEFAULT_LIMITS, Limits
-from exactstab.measures.registry import DEFAULT_MEASURES
-from exactstab.messages import brief, shorten
+from exactstab.messages import shorten
 from exactstab.model.problem import Problem
 from exactstab.parallel.execution import Execution
 from exactstab.progress import Progress, silent
 
-_FORMS: dict[str, Callable[[Document], Evidence]] = {
-    "ordered": OrderedTable,
-    "counts": CountsTable,
-    "online": OnlineTable,
-    "partitioned": PartitionedTable,
+_REPLAYS: dict[str, Callable[[Any, Problem, ReplayPlan], tuple[int, int]]] = {
+    "ordered": replay_tables,
+    "counts": replay_tables,
+    "online": replay_online,
+    "partitioned": replay_cells,
 }
+_MALFORMED = (ValueError, TypeError, AttributeError, ArithmeticError, SyntaxError, RecursionError, MemoryError)
 
 
 @dataclass(frozen=True)
@@ -77,102 +77,141 @@ def verify(
     also run again on every entry, or on `sample` of them, which makes the result "partial". A file that cannot be read
     raises `InputError`. `jobs`, `scheduler` and `checkpoint` apply to a whole replay, as they do to `analyze`.
     """
-    execution = Execution(jobs, scheduler, checkpoint)
+    plan = ReplayPlan(sample, limits, progress, Execution(jobs, scheduler, checkpoint))
     if sample is not None and (problem is None or sample < 1):
         raise InputError("A sampled replay needs a target to replay, and a sample of 1 or more entries.")
-    data = read_json(certificate) if isinstance(certificate, str | os.PathLike) else certificate
+    with _reading():
+        data = read_json(certificate) if isinstance(certificate, str | os.PathLike) else certificate
+        document = Document(dict(data) if isinstance(data, Mapping) else data, RealArithmetic(limits))
     family = None if problem is None else Family(problem)
     try:
-        if is_worst(data):
-            return Verification(*check_worst(data, family, sample, limits, progress))
-        document = Document(data, limits)
-        if document.form not in _FORMS:
-            raise unreadable(f"this release does not know the form {brief(document.form)}")
-        evidence = _FORMS[document.form](document)
-        _check_statements(document, evidence, progress)
-        done = everything = 0
-        if family is not None:
-            done, everything = evidence.replay(_rebuild(family, evidence), sample, progress, execution)
+        return (_verify_worst if data.get("kind") == "worst" else _verify_values)(document, family, plan)
     except Invalid as error:
-        return Verification("invalid", str(error))
-    except RecursionError:
-        raise unreadable("it nests too deep") from None
+        return Verification("invalid", plain(str(error)))
+    except Doubt as error:
+        why = " ".join([error.args[0], *map(limits.how_to_raise, error.args[1:])])
+        return Verification("partial", f"The check was cut short. {plain(why)}")
     except (TooLarge, Undecided) as error:
-        return Verification("partial", f"The check was cut short. {error}")
-    summary = "The values, witnesses and claims follow from the certificate's own table. "
+        return Verification("partial", f"The check was cut short. {plain(str(error))}")
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """The kernel reads a file by using it, so a malformed one raises Python's own errors."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {error.filename}: {error.strerror}. Give the file that `exactstab certify` wrote."
+        ) from None
+    except (*_MALFORMED, LookupError, Valueless) as error:
+        why = f"it lacks, or this release does not know, {error}" if isinstance(error, KeyError) else str(error)
+        if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
+            why = f"it is cut short, or is not JSON ({error})"
+        why = plain(shorten(why.rstrip("."), 300))
+        raise InputError(
+            f"The certificate cannot be read: {why}. Write it again with the command that made it."
+        ) from None
+
+
+@contextmanager
+def _running() -> Iterator[None]:
+    try:
+        yield
+    except CallbackError as error:
+        raise Invalid(f"The target fails on an entry that the certificate lists: {error}") from error
+
+
+def _verify_values(document: Document, family: Family | None, plan: ReplayPlan) -> Verification:
+    with _reading():
+        statements = AllStatements(document, plan.progress)
+        statements.check()
+        scope, settings = _scope(document), _settings(document)
+    summary, done, everything = "The values, witnesses and claims follow from the certificate's own table.", 0, 0
     if family is None:
-        summary += "No learner was run: give the target too, to check that the table is that learner's."
-    elif done < everything:
-        summary += f"The learner and the loss were replayed on only {done:,} of its {everything:,} entries."
+        summary += " No learner was run: give the target too, to check that the table is that learner's."
     else:
-        summary += f"The learner and the loss were replayed on all {everything:,} of its entries."
-    summary += _overrides(document)
-    status: Literal["valid", "partial"] = "partial" if done < everything else "valid"
-    return Verification(status, summary, done, document.values, tuple(document.claims), document.n)
-
-
-def _overrides(document: Document) -> str:
-    """The values are false of the target as it stands, so whatever the certificate changes must be said."""
-    settings = ((name, document.parameters[name]) for name in document.set_by_user)
-    changes = [f"{name} = {formula(x) if type(x) in (Fraction, Real) else brief(x)}" for name, x in settings]
-    if document.distribution_replaced:
-        changes.append(f"its own distribution, {shorten(text_of(document.data.get('distribution')))}")
-    return f" The certificate sets {' and '.join(changes)}." if changes else ""
-
-
-def _check_statements(document: Document, evidence: Evidence, progress: Progress) -> None:
-    find, limits = cache(evidence.find), document.limits
-    scope = Scope(lambda query: find(CHECKED_NAMES.checked(query)).value, document.parameters, limits)
-    for name in (*DEFAULT_MEASURES, *document.witnesses):
-        if name not in document.values:
-            raise Invalid(f"The value of {name} is missing.")
-    for done, (text, stated) in enumerate(document.values.items()):
-        progress("Checking the values", done, len(document.values))
-        expression = read_expression(
-            CHECKED_NAMES, text, () if text in DEFAULT_MEASURES else document.parameters, limits
+        problem = _rebuild(family, statements.e, settings)
+        with _running():
+            done, everything = _REPLAYS[document.data["form"]](statements.e, problem, plan)
+        entries = (
+            f"only {done:,} of its {everything:,} entries" if done < everything else f"all {done:,} of its entries"
         )
-        try:
-            value = evaluate(expression, scope)
-        except NoValue as error:
-            if stated is None:
-                continue
-            if isinstance(error, Undefined):
-                raise Invalid(f"{text} is stated, and the evidence gives it no value. {error}") from None
-            raise
-        if not states(stated, value, limits):
-            shown, found = (shorten(text_of(x)) for x in (stated, encode_value(value)))
-            raise Invalid(f"{text} is stated as {shown}, and the table gives {found}.")
-        measure = measures_in(expression, scope)[0] if expression.root.kind == "measure" else None
-        if measure is not None and needs_witness(measure, evidence.m):
-            check_witness(evidence, measure, value, document.witnesses.get(text))
-        elif text in document.witnesses:
-            raise Invalid(f"{text} is not a maximum, so it can have no witness.")
-    for claim in document.claims:
-        try:
-            if (
-                evaluate(read_expression(CHECKED_NAMES, claim, document.parameters, limits).as_claim(), scope)
-                is not True
-            ):
-                raise Invalid(f"The claim {claim} is false on the table.")
-        except Undefined as error:
-            raise Invalid(f"The claim {claim} is undefined. {error}") from None
+        summary += f" The learner and the loss were replayed on {entries}."
+    status: Literal["valid", "partial"] = "partial" if done < everything else "valid"
+    return Verification(
+        status, plain(summary + scope), done, statements.values, tuple(statements.claims), statements.e.n
+    )
 
 
-def _rebuild(family: Family, evidence: Evidence) -> Problem:
-    """The target, with the settings that the certificate was made with."""
-    document = evidence.document
-    if isinstance(family.definition, Problem):
-        problem = family.definition
-    elif not set(document.set_by_user) <= family.defaults.keys() <= document.parameters.keys():
-        raise Invalid("The target has other parameters than the certificate.")
+def _verify_worst(document: Document, family: Family | None, plan: ReplayPlan) -> Verification:
+    with _reading():
+        program = Program(document)
+        summary, done, everything = program.check(), 0, 0
+    if family is None:
+        summary += " No target was run: give one too, to check that it is the listed learner."
     else:
-        problem = family.build(document.n, {name: document.parameters[name] for name in document.set_by_user})
-    if text_of({name: encode_item(x) for name, x in problem.parameters.items()}) != text_of(
-        document.data["parameters"]
-    ):
-        raise Invalid("The target's parameters are not those of the certificate.")
-    if document.distribution_replaced and document.form != "partitioned" and problem.m == evidence.m:
-        problem = problem.with_distribution(evidence.p)
-    if problem.learner.form != document.form:
-        raise Invalid(f"The target's learner has the form {problem.learner.form}, and the certificate {document.form}.")
-    return problem
+        problem = family.build(program.n)
+        with _running():
+            done, everything = replay_worst(program, problem, plan)
+        summary += f" The target is that learner on {f'only {done:,} of' if done < everything else 'all'}"
+        summary += f" its {everything:,} datasets."
+        if list(problem.distribution) != program.p:
+            summary += " The target's own distribution is another: the values hold for the certificate's."
+    values = {key: document.data[key] for key in (("optimum",) if program.certified else ("lower", "upper"))}
+    whole = program.certified and done == everything
+    return Verification("valid" if whole else "partial", summary, done, values, (), program.n)
+
+
+def _scope(document: Document) -> str:
+    """Every parameter and distribution that the verdict rests on. Those that change the target come first."""
+    data, said = document.data, {}
+    for name, item in data["parameters"].items():
+        number = document.item(item) if isinstance(item, dict) else None
+        said[name] = f"{name} = {shorten(text_of(item), 200) if number is None else document.a.show(number)}"
+    changes = [said.pop(name) for name in dict.fromkeys(data["overrides"]["parameters"])]
+    others = list(said.values())
+    if data["overrides"]["distribution"]:
+        changes.append(f"its own distribution, {text_of(data['distribution'])}")
+    elif "cells" in data:
+        others += [f"cells with copies = {c['copies']}, weight = {c['weight']} and {_law(c)}" for c in data["cells"]]
+    else:
+        others.append(_law(data))
+    sets = f" The certificate sets {' and '.join(changes)}." if changes else ""
+    return sets + (f" It holds for {'; '.join(others)}." if others else "")
+
+
+def _law(holder: Any) -> str:
+    p = holder["distribution"]
+    return f"the uniform distribution on {len(p):,} points" if len(set(p)) == 1 < len(p) else f"P = {text_of(p)}"
+
+
+def _settings(document: Document) -> dict[str, Any]:
+    settings = {}
+    for name in document.data["overrides"]["parameters"]:
+        try:
+            settings[name] = decode_setting(document.data["parameters"][name])
+        except ValueError:  # It was set from Python, so the target must be the problem as it was built.
+            settings[name] = document.data["parameters"][name]
+    return settings
+
+
+def _rebuild(family: Family, e: Evidence, settings: dict[str, Any]) -> Problem:
+    """The target, with the settings that the certificate was made with."""
+    data, problem = e.document.data, family.definition
+    if not isinstance(problem, Problem):
+        fine = settings.keys() <= family.defaults.keys() <= data["parameters"].keys()
+        require(fine, "The target has other parameters than the certificate.")
+        problem = family.build(e.n, settings)
+    spellings = (
+        {name: encode_item(x, rough=rough) for name, x in problem.parameters.items()} for rough in (False, True)
+    )
+    require(
+        text_of(data["parameters"]) in map(text_of, spellings), "The target's parameters are not the certificate's."
+    )
+    if data["overrides"]["distribution"] and problem.m == e.m:
+        problem = problem.with_distribution(e.p)
+    if (form := problem.learner.form) != data["form"]:
+        raise Invalid(f"The target's learner has the form {form}, and the certificate {data['form']}.")
+    built: Problem = problem
+    return built

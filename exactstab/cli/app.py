@@ -9,13 +9,13 @@ from typing import Annotated
 import typer
 
 from exactstab import __version__
-from exactstab.cli import analyze, catalog, certify, check, graph, new, search, verify, worst
+from exactstab.cli import analyze, catalog, certify, check, checker, graph, new, search, verify, worst
 from exactstab.cli.running import command
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 app.command("list")(command(catalog.run))
-for module in (new, analyze, certify, verify, graph, check, search, worst):
+for module in (new, analyze, certify, verify, checker, graph, check, search, worst):
     app.command(module.__name__.rpartition(".")[2])(command(module.run))
 
 

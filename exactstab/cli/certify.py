@@ -64,15 +64,16 @@ def run(
     check_writable(output, keep=[target, p, table.loss])
     try:
         with working() as progress:
+            source = table.resolve(target)
             analysis = analyze(
-                Subject(table.resolve(target), settings, p).problem(size),
+                Subject(source, settings, p).problem(size),
                 size,
                 limits=limits,
                 progress=progress,
                 **execution.keywords(),
             )
             evaluator = evaluator_of(analysis)
-            certificate, results = issue(evaluator, claim or (), measure or ())
+            certificate, results = issue(evaluator, claim or (), measure or (), source)
     except Refuted as refuted:
         _show_refutation(target, evaluator, refuted.result, as_json)
         return refuted.exit_code

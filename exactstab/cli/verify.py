@@ -41,6 +41,7 @@ def run(
       exactstab verify c.json my_learner.py    # and the table is this learner's
     """
     from exactstab.certificates.verification import verify
+    from exactstab.checker.kernel.document import plain
     from exactstab.report.text import stated_text
 
     if target is None and table.flags():
@@ -61,5 +62,5 @@ def run(
         print(f"{found.status.capitalize()}. {found.summary}")
         lines = [*(f"{text} {stated_text(value)}" for text, value in found.values.items()), *found.claims]
         for line in lines:
-            print(f"  at n = {found.n}: {line}")
+            print(f"  at n = {found.n}: {plain(line)}")
     return {"valid": 0, "invalid": 1, "partial": 3}[found.status]

@@ -10,8 +10,10 @@ from functools import cached_property
 from typing import Any
 
 from exactstab.certificates.issuing import Certificate
-from exactstab.checker.document import FORMAT, Invalid
-from exactstab.checker.worst import check_worst
+from exactstab.checker.extended.arithmetic import RealArithmetic
+from exactstab.checker.kernel.arithmetic import Invalid
+from exactstab.checker.kernel.document import FORMAT, Document
+from exactstab.checker.kernel.worst import Program
 from exactstab.errors import Fault, InputError
 from exactstab.exact.rationals import from_fmpq, parse_rational, rational_text, to_fmpq
 from exactstab.limits import DEFAULT_LIMITS, Limits
@@ -136,7 +138,7 @@ def answer(task: Task, budget: float, limits: Limits, progress: Progress) -> Wor
         **found.evidence,
     }
     try:
-        check_worst(document, None, None, limits, progress)
+        Program(Document(document, RealArithmetic(limits))).check()
     except Invalid as error:
         raise Fault(f"The checker rejects what worst found. {error} Please report this.") from None
     return Worst(task, from_fmpq(found.lower), from_fmpq(found.upper), certificate=_WorstCertificate(document))

@@ -4,12 +4,12 @@ import pytest
 
 import exactstab as es
 from exactstab.analysis.analysis import evaluator_of
-from exactstab.checker.statements import CHECKED_NAMES, RULES
+from exactstab.checker.kernel.measures import RULES
 from exactstab.cli.options import complete_measure
 from exactstab.engine.form import Needs
 from exactstab.expressions import Query
 from exactstab.measures.record import WitnessKind
-from exactstab.measures.registry import MEASURES, VOCABULARY
+from exactstab.measures.registry import MEASURES
 from exactstab.model.witnesses import witness_fields
 from exactstab.reference.definitions import DEFINITIONS
 from exactstab.reference.graph import GraphReference
@@ -19,7 +19,6 @@ from tests.support import both_engines, expressions_of
 
 def test_the_three_tables_cover_the_same_names():
     assert MEASURES.keys() == DEFINITIONS.keys() == RULES.keys()
-    assert set(VOCABULARY.variables) == set(CHECKED_NAMES.variables)
 
 
 @pytest.mark.parametrize("name", MEASURES)
@@ -28,9 +27,10 @@ def test_the_three_tables_agree(name):
     reads = "law" if Needs.EQUALITY in measure.needs else "loss" if measure.runs_learner else "problem"
     assert (reads, measure.neighbors, measure.closed_form) == definition[1:]
     assert (measure.witness is WitnessKind.NONE) == (rule.attained is None)
-    assert (measure.neighbors if "neighbor" in measure.witness.value else None) is rule.neighbors
+    assert rule.reads == ("density" if measure.closed_form else reads if measure.runs_learner else "")
+    assert rule.removed == measure.neighbors.dropped
     for x in (-1, 0, 1, 2):
-        assert (measure.argument and measure.argument.allows(x)) == (rule.argument and rule.argument.allows(x))
+        assert (measure.argument and measure.argument.allows(x)) == (rule.accepts and rule.accepts(x))
 
 
 @pytest.mark.parametrize("name", MEASURES)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactstab as es
-from exactstab.checker.replay import DatasetOrder
+from exactstab.checker.replay.order import DatasetOrder
 from exactstab.limits import DEFAULT_LIMITS
 from exactstab.running.evidence import list_outputs
 from exactstab.running.merging import merge, record
@@ -18,9 +18,12 @@ from tests.strategies import problems
 
 
 def merged(problem, datasets, cuts):
+    def run(outputs, start, stop):
+        return list(map(outputs.run, datasets.between(start, stop)))
+
     outputs, ids = Outputs(problem), []
     for start, stop in pairwise(cuts):
-        shard = json.loads(json.dumps(record(datasets.run, problem, DEFAULT_LIMITS, start, stop)))
+        shard = json.loads(json.dumps(record(run, problem, DEFAULT_LIMITS, start, stop)))
         ids += merge(outputs, shard, lambda place, start=start: datasets.at(start + place)).tolist()
     return outputs, ids
 

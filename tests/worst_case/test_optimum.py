@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 import exactstab as es
 from exactstab import worst
-from exactstab.checker.worst_program import Program
+from exactstab.checker.kernel.arithmetic import Arithmetic
+from exactstab.checker.kernel.document import Document
+from exactstab.checker.kernel.worst import Program
 from exactstab.worst_case.floating import OutOfTime
 from exactstab.worst_case.gap import _Model
 from exactstab.worst_case.linear import _State
@@ -139,7 +141,8 @@ def test_any_table_is_repaired_to_meet_the_constraint(data, constraint):
     model = _Model(Task(2, (F(1, 2), F(1, 2)), constraint, bound))
     rows = [[fmpq(data.draw(st.integers(-1, 5)), 4) for _ in row] for row in model.variables]
     document = dict(worst(m=2, n=2, budget=0, **{constraint: bound}).certificate)
-    Program({**document, "learner": [list(map(str, row)) for row in model.repaired(rows)]}, es.Limits()).check_learner()
+    document = {**document, "learner": [list(map(str, row)) for row in model.repaired(rows)]}
+    Program(Document(document, Arithmetic())).check_learner()
 
 
 @pytest.mark.parametrize("visits", [0, 1, 2])

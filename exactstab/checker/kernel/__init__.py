@@ -1,1 +1,1 @@
-"""The checker of rational certificates. It imports the standard library alone, and `exactstab checker` joins its files."""
+"""The checker of rational certificates. It imports the standard library alone."""

@@ -1,4 +1,4 @@
-"""Reading a certificate strictly. What cannot be read raises one of the errors in `MALFORMED`."""
+"""Reading a certificate strictly. What cannot be read raises one of Python's own errors, such as `ValueError`."""
 
 import json
 import re
@@ -7,11 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from exactstab.checker.kernel.arithmetic import Arithmetic, Valueless, require
+from exactstab.checker.kernel.arithmetic import Arithmetic, require
 from exactstab.checker.kernel.language import Sentence
 
 FORMAT = 1
-MALFORMED = (LookupError, TypeError, ValueError, AttributeError, SyntaxError, RecursionError, MemoryError, Valueless)
 RATIONAL = re.compile(r"(-?[0-9]+)(?:/([1-9][0-9]*))?")
 text_of = json.JSONEncoder(sort_keys=True).encode
 

@@ -42,7 +42,7 @@ class ListedLaw:
 class Evidence:
     """The forms `ordered` and `counts`. Another form is a subclass that replaces `read` and the methods after it."""
 
-    keys, lacks_smaller = ("table",), False
+    table_key, more_keys, lacks_smaller = "table", "comparable smaller", False
 
     def __init__(self, document: Document, n: int, ordered: bool, domain: list[Any], p: list[str], data: Any) -> None:
         self.document, self.a, self.n, self.ordered, self.m = document, document.a, n, ordered, len(domain)
@@ -50,7 +50,7 @@ class Evidence:
         require(len(self.places) == self.m and n >= 1, "The domain repeats a point, or n is not positive.")
         self.shares, self.unit = on_one_scale(self.p)
         kinds = {"identified": bool, "hypotheses": list, "losses": list, "laws": list}
-        self.identified, labels, rows, laws = fields(data, "comparable smaller " + " ".join(self.keys), **kinds)
+        self.identified, labels, rows, laws = fields(data, f"{self.table_key} {self.more_keys}", **kinds)
         self.hypotheses = [Listed(h, [*map(document.number, row)]) for h, row in zip(labels, rows, strict=True)]
         for h in self.hypotheses:
             continuous = isinstance(h.label, dict) and h.label.keys() in ({"normal"}, {"laplace"})
@@ -59,7 +59,7 @@ class Evidence:
         self.comparable, self.tables = dict[int, bool](), dict[int, list[ListedLaw]]()
         for size, part in {n: data, **({n - 1: data["smaller"]} if "smaller" in data else {})}.items():
             others = " ".join(data) if size == n else ""
-            self.comparable[size], ids = fields(part, others, comparable=bool, **{self.keys[0]: list})
+            self.comparable[size], ids = fields(part, others, comparable=bool, **{self.table_key: list})
             self.tables[size] = [at(self.laws, law) for law in ids]
         self.read(data)
 
@@ -101,7 +101,7 @@ class Evidence:
         """Each dataset, with the number of ordered ones that it stands for."""
         return ((self.ordered or orderings([*Counter(s).values()]), s) for s in datasets(self.m, size, self.ordered))
 
-    def seen(self, sides: list[Any], points: list[Any], witness: Any) -> tuple[list[ListedLaw], list[int]]:
+    def seen(self, sides: list[Any], points: list[Any], reads: str, witness: Any) -> tuple[list[ListedLaw], list[int]]:
         """The laws on the datasets of a witness, and the places of its points among their losses."""
         *samples, zs = ([self.places.get(text_of(point), -1) for point in side] for side in (*sides, points))
         require(all(-1 not in side for side in (*samples, zs)), "A witness has a point that is not in the domain.")

@@ -1,7 +1,6 @@
 """Expressions. Python parses the text, and only the forms listed here are evaluated."""
 
 import ast
-import math
 import re
 from bisect import bisect_left
 from collections.abc import Callable

@@ -3,7 +3,7 @@
 import sys
 
 from exactstab.checker.kernel.arithmetic import Arithmetic, Doubt, Invalid, require
-from exactstab.checker.kernel.document import MALFORMED, Document, plain, read_json, text_of
+from exactstab.checker.kernel.document import Document, plain, read_json, text_of
 from exactstab.checker.kernel.statements import Statements, read_evidence
 from exactstab.checker.kernel.worst import Program
 
@@ -18,8 +18,9 @@ def verdict(path: str) -> tuple[int, list[str]]:
         Statements(read_evidence(document)).check()
         lines = [f"  {key}: {text_of(data[key])}" for key in ("n", "distribution", "parameters", "values")]
         return 0, ["This follows from the table in the file. No learner was run.", *lines, *data["claims"]]
-    except (Invalid, Doubt, OSError, *MALFORMED) as error:
-        return {Invalid: 1, Doubt: 3}.get(type(error), 2), [str(error).removesuffix(".") + "."]
+    except Exception as error:  # noqa: BLE001 - a malformed file can raise any error
+        code = {Invalid: 1, Doubt: 3}.get(type(error), 2)
+        return code, [f"{type(error).__name__}: {error}" if code == 2 else error.args[0]]
 
 
 if __name__ == "__main__":

@@ -20,12 +20,13 @@ class Rule(NamedTuple):
     accepts: Any = None  # For a measure with an argument: whether it is in range.
 
 
-def neighbours(e: Evidence, removed: int, witness: Any, *points: Any) -> tuple[list[ListedLaw], list[int]]:
+def neighbours(e: Evidence, removed: int, reads: str, witness: Any, *points: Any) -> tuple[list[ListedLaw], list[int]]:
     sides, i = [witness.pop("sample"), witness.pop("neighbor")], at(range(e.n), witness.pop("index"))
     s, t = (list(map(text_of, side)) for side in sides)
     near = len(s) == len(t) + removed == e.n and s != t and s[:i] + s[i + 1 :] == t[:i] + t[i + 1 - removed :]
     require(near, f"The two datasets of a witness do not differ at index {i} alone.")
-    return e.seen(sides[:: {"sample": 1, "neighbor": -1}[witness.pop("larger")] if removed else 1], [*points], witness)
+    larger_first = {"sample": 1, "neighbor": -1}[witness.pop("larger")] if removed else 1
+    return e.seen(sides[::larger_first], [*points], reads, witness)
 
 
 def loss_change(removed: int) -> Rule:
@@ -34,7 +35,7 @@ def loss_change(removed: int) -> Rule:
         return e.a.maximum(e.a.apply("max", *column) - e.a.apply("min", *column) for column in columns)
 
     def attained(e: Evidence, _: Any, witness: Any) -> Any:
-        (p, q), (z,) = neighbours(e, removed, witness, witness.pop("point"))
+        (p, q), (z,) = neighbours(e, removed, "loss", witness, witness.pop("point"))
         return p.losses[z] - q.losses[z]
 
     return Rule(value, attained, "loss", removed)
@@ -44,11 +45,13 @@ def over_pairs(score: Any, reads: str = "density", removed: int = 0, accepts: An
     """The largest score of two neighbours, `then` a rising function of it. The max of one number is itself."""
 
     def value(e: Evidence, x: Any) -> Any:
-        pairs = {pair for laws in e.cliques(removed) for pair in [*permutations(laws, 2)] or [(*laws, *laws)]}
+        pairs = {
+            pair for laws in e.cliques(removed) for pair in permutations(laws if len(laws) > 1 else [*laws] * 2, 2)
+        }
         return e.a.apply(then, e.a.maximum(score(e, p, q, x) for p, q in pairs))
 
     def attained(e: Evidence, x: Any, witness: Any) -> Any:
-        (p, q), _ = neighbours(e, removed, witness)
+        (p, q), _ = neighbours(e, removed, reads, witness)
         if getattr(score, "func", None) is not by_events or not p.sums:
             return e.a.apply(then, score(e, p, q, x))
         named = set(map(text_of, witness.pop("event")))
@@ -96,9 +99,9 @@ def extreme_loss(name: str, e: Evidence, _: Any, witness: Any = None) -> Any:
     if witness is None:
         return e.a.apply(name, *{loss for law in {*e.tables[e.n]} for h in law.weights for loss in h.losses})
     require(len(witness["sample"]) == e.n, "A witness has a dataset of another size.")
-    ((law,), (z,)), event = e.seen([witness.pop("sample")], [witness.pop("point")], witness), witness.pop("event")
-    losses = [h.losses[z] for h in law.weights if text_of([h.label]) == text_of(event)]
-    require(losses, "An event has a hypothesis that cannot occur.")
+    (law,), (z,) = e.seen([witness.pop("sample")], [witness.pop("point")], "loss", witness)
+    losses = [h.losses[z] for h in law.weights if text_of([h.label]) == text_of(witness["event"])]
+    require(witness.pop("event") and losses, "An event has a hypothesis that cannot occur.")
     return e.a.apply(name, *losses)
 
 

@@ -50,11 +50,11 @@ class Statements:
         """Whether the JSON is a true statement of the value. An enclosure must be proven to contain it."""
         apply, number = self.e.a.apply, self.e.document.number
         if isinstance(value, bool | float) or stated in (None, True, False, "inf", "-inf"):
-            return stated is value or (isinstance(value, float) and stated == str(value))
+            return stated == str(value) if isinstance(value, float) else stated is value and type(value) is bool
         if isinstance(value, list):
-            given = [(x.pop("value"), x.pop("probability"), *x) for x in map(dict, *fields(stated, law=list))]
-            atoms = self.e.a.merged(value)
-            return [*map(len, given)] == [2] * len(atoms) and all(map(self.states, chain(*given), chain(*atoms)))
+            given = [[x["value"], x["probability"]] for x in fields(stated, law=list)[0] if len(x) == 2]
+            atoms, size = self.e.a.merged(value), len(stated["law"])
+            return len(given) == size == len(atoms) and all(map(self.states, chain(*given), chain(*atoms)))
         low, high = fields(stated, lo=str, hi=str) if isinstance(stated, dict) else (stated, stated)
         return bool(apply("LtE", number(low), value) and apply("LtE", value, number(high)))
 

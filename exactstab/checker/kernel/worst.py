@@ -17,15 +17,15 @@ class Program:
     """The learner has a row for each dataset: its losses under gamma, else its law on the zero-one loss vectors."""
 
     def __init__(self, document: Document) -> None:
-        self.data = data = document.data
-        self.number, self.show = lambda text: Fraction(document.number(text)), document.a.show
+        self.document, self.data = document, (data := document.data)
+        self.number: Any = lambda text: Fraction(document.number(text))
         self.kind, self.ordered = data["constraint"], {"counts": False, "ordered": True}[data["form"]]
         self.of_laws = {"gamma": False, "beta": True, "dp_ratio": True}[self.kind]
         keys = "format kind optimum lower upper bound constraint objective form "
         keys += {"gap": "dual", "tail": "threshold conflicts tree"}[data["objective"]]
         n, m, p, rows, _ = fields(data, keys, n=int, m=int, distribution=list, learner=list, certified=bool)
         self.n, self.p, self.bound = n, document.distribution(p, m), self.number(data["bound"])
-        self.t = self.number(data["threshold"]) if data["objective"] == "tail" else None
+        self.t: Any = self.number(data["threshold"]) if data["objective"] == "tail" else None
         require(n >= 1 and self.bound >= (self.kind == "dp_ratio"), "No learner has this size and this bound.")
         require(self.t is None or not self.of_laws, "A tail is certified under gamma alone.")
         self.counts = counts_of(m, n, self.ordered, len(rows), document.a.steps)
@@ -102,11 +102,11 @@ class Program:
         return largest - largest % Fraction(math.gcd(*shares), scale)
 
     def check(self) -> str:
-        lower, upper, best = self.number(self.data["lower"]), self.number(self.data["upper"]), self.data.get("optimum")
+        lower, upper, best = self.number(self.data["lower"]), self.number(self.data["upper"]), self.data["optimum"]
         fine = best and lower == self.number(best) == upper if self.certified else best is None
         require(fine, "An optimum is stated just if it is certified, and then it equals both bounds.")
         self.check_learner()
-        gaps, t, show = [dot(self.gains(i), row) for i, row in enumerate(self.learner)], self.t, self.show
+        gaps, t, show = [dot(self.gains(i), row) for i, row in enumerate(self.learner)], self.t, self.document.a.show
         attained = dot(self.chances, gaps if t is None else [gap >= t for gap in gaps])
         require(attained == lower, f"The learner is said to attain {show(lower)}, and it attains {show(attained)}.")
         proven = self.largest(dict(enumerate(self.chances)), self.data["dual"]) if t is None else self.tail_bound()

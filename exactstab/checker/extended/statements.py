@@ -1,0 +1,56 @@
+"""The kernel's check of the statements, for every form."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from exactstab.checker.extended.online import OnlineEvidence
+from exactstab.checker.extended.partitioned import PartitionedEvidence
+from exactstab.checker.kernel.arithmetic import Valueless, require
+from exactstab.checker.kernel.document import Document, text_of
+from exactstab.checker.kernel.evidence import Evidence
+from exactstab.checker.kernel.language import Sentence, truth
+from exactstab.checker.kernel.statements import Statements, read_evidence
+from exactstab.progress import Progress
+
+_FORMS: dict[str, Callable[[Document], Evidence]] = {
+    "ordered": read_evidence,
+    "counts": read_evidence,
+    "online": lambda document: read_evidence(document, OnlineEvidence),
+    "partitioned": PartitionedEvidence,
+}
+
+
+class _PatientSentence(Sentence):
+    def compute(self, node: ast.expr, drawn: Any = None) -> Any:
+        """In `and` and `or`, a part in doubt does no harm if a later one settles the answer."""
+        if not isinstance(node, ast.BoolOp):
+            return super().compute(node, drawn)
+        decisive, doubt = isinstance(node.op, ast.Or), None
+        for part in node.values:
+            try:
+                if truth(self.value(part, drawn)) is decisive:
+                    return decisive
+            except self.a.doubts as error:
+                doubt = error
+            except Valueless as error:
+                raise doubt or error from None
+        if doubt:
+            raise doubt
+        return not decisive
+
+
+class AllStatements(Statements):
+    sentence = _PatientSentence
+
+    def __init__(self, document: Document, progress: Progress) -> None:
+        form = document.data["form"]
+        require(form in _FORMS, f"this release does not know the form {text_of(form)[:80]}", ValueError)
+        super().__init__(_FORMS[form](document))
+        self._progress = progress
+
+    def check_value(self, text: str) -> None:
+        self._progress("Checking the values", list(self.values).index(text), len(self.values))
+        super().check_value(text)

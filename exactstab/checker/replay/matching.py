@@ -1,0 +1,102 @@
+"""Matching a target's hypotheses with the listed ones, one to one, so that none can be split or merged."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from fractions import Fraction
+from typing import Any
+
+from exactstab.checker.kernel.arithmetic import require
+from exactstab.checker.kernel.document import text_of
+from exactstab.checker.kernel.evidence import Evidence, Listed, ListedLaw
+from exactstab.checker.replay.observer import Observed, Observer, Tally
+from exactstab.codec import encode_item
+from exactstab.exact.reals import Real, agree, formula, ratio
+from exactstab.model.continuous import Continuous
+
+
+def proven_equal(a: Any, b: Any) -> bool:
+    """Raises `Undecided` where two reals are too close to tell: a tight claim can turn on any difference."""
+    if type(a) is not Real and type(b) is not Real:
+        return bool(a == b)
+    return agree(a, b) and (formula(a) == formula(b) or bool(a == b))
+
+
+def _by_value(label: Any) -> Any:
+    """One spelling for labels that are equal in value. Which of 1, 1.0, True and Fraction(1) is listed is chance."""
+    if isinstance(label, int) or (isinstance(label, float) and math.isfinite(label)):
+        return encode_item(Fraction(label))
+    if isinstance(label, list):
+        return list(map(_by_value, label))
+    if not isinstance(label, dict):
+        return label
+    if label.keys() == {"integer"} and "/" not in str(label["integer"]):
+        return {"fraction": label["integer"]}
+    if label.keys() in ({"set"}, {"dict"}):
+        return {k: sorted(_by_value(x), key=text_of) if isinstance(x, list) else x for k, x in label.items()}
+    return {k: _by_value(x) for k, x in label.items()}
+
+
+class Matcher:
+    def __init__(self, e: Evidence, observer: Observer) -> None:
+        self.e, self.observer, problem, data = e, observer, observer.problem, e.document.data
+        domains = [[text_of(encode_item(z, rough=rough)) for z in problem.domain] for rough in (False, True)]
+        require(list(e.places) in domains, "The target has another domain than the certificate.")
+        require(list(problem.distribution) == e.p, "The target has another distribution than the certificate.")
+        require(e.identified == (problem.identify is not None), "The target and the certificate differ on `identify`.")
+        self.partners: dict[int, Listed] = {}
+        self._free = defaultdict[str, dict[Listed, None]](dict)
+        self._keys = {h: text_of(_by_value(h.label)) for h in e.hypotheses}
+        for h, key in self._keys.items():
+            self._free[key][h] = None
+        # Only this measure reads numbers off the labels.
+        self._roughs = [False] if "argument_stability" in text_of([*data["values"], *data["claims"]]) else [False, True]
+
+    def _labels(self, real: Observed) -> list[str]:
+        if isinstance(h := real.shown, Continuous):
+            return [text_of({type(h).__name__.lower(): [formula(h.mean), formula(h.scale)]})]
+        return [text_of(_by_value(encode_item(h, rough=rough))) for rough in self._roughs]
+
+    def partner(self, k: int, among: ListedLaw | None = None, chance: Any = None) -> Listed | None:
+        """The listed hypothesis for the target's number k. A new one is sought in a law, with this chance, if given."""
+        if k not in self.partners:
+            real = self.observer.hypotheses[k]
+            if real.opaque:
+                candidates = [
+                    h for h in (self._keys if among is None else among.weights) if h in self._free[self._keys[h]]
+                ]
+            else:
+                candidates = [h for key in self._labels(real) for h in self._free[key]]
+            for h in candidates:
+                if among is not None and not proven_equal(ratio(among.weights.get(h, 0), among.mass), chance):
+                    continue
+                if len(h.losses) == len(real.losses) and all(map(proven_equal, h.losses, real.losses)):
+                    del self._free[self._keys[h]][h]
+                    self.partners[k] = h
+                    break
+        return self.partners.get(k)
+
+    def same(self, law: Tally, listed: ListedLaw) -> bool:
+        partners, mass = self.partners, sum(law.values())
+        if not law.keys() <= partners.keys():
+            # Those with a value go first, so that one with none cannot take their partner.
+            for k in sorted(law, key=lambda k: self.observer.hypotheses[k].opaque):
+                if self.partner(k, listed, ratio(law[k], mass)) is None:
+                    return False
+        if len(law) == 1 == len(listed.weights):
+            return partners[next(iter(law))] is listed.first
+        return len(law) == len(listed.weights) and all(
+            proven_equal(ratio(w, mass), ratio(listed.weights.get(partners[k], 0), listed.mass))
+            if type(mass) is not int
+            else proven_equal(w * listed.mass, listed.weights.get(partners[k], 0) * mass)
+            for k, w in law.items()
+        )
+
+    def check_flags(self, size: int, *, whole: bool) -> None:
+        """After the entries for this size were run, or some of them."""
+        comparable = self.observer.comparable
+        fine = comparable == self.e.comparable[size] or (comparable and not whole)
+        require(fine, "The target and the certificate differ on whether hypotheses compare by value.")
+        declared = self.e.document.data["floats"] or not self.observer.floats
+        require(declared, "The target meets a float, and the certificate says that none was met.")

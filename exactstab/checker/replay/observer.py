@@ -1,0 +1,110 @@
+"""What a target's callbacks give: hypotheses with their losses, and laws."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+from exactstab.checker.kernel.arithmetic import Invalid
+from exactstab.checker.replay.branches import leaves, plain_key
+from exactstab.errors import ExactstabError
+from exactstab.exact.rationals import is_float
+from exactstab.exact.reals import Number, agree, as_number, ratio
+from exactstab.limits import Limits
+from exactstab.messages import brief
+from exactstab.model.continuous import Continuous
+from exactstab.model.equality import freeze, snapshot
+from exactstab.model.law import Law, parts_of
+from exactstab.model.problem import Problem
+from exactstab.running.callbacks import FAILURES, explain
+
+Tally = dict[int, Number]
+"""A law: a positive weight for the number of each hypothesis."""
+
+
+class Observed(NamedTuple):
+    shown: Any
+    """The hypothesis, or its key under `identify`."""
+    losses: tuple[Number, ...]
+    opaque: bool
+    """Whether it has no value, and is known by its losses alone."""
+
+
+class Observer:
+    """Equal hypotheses get one number. The loss is asked again for each answer, unless that is a plain value."""
+
+    def __init__(self, problem: Problem, limits: Limits) -> None:
+        self.problem, self.limits, self.floats = problem, limits, problem.met_float
+        self.hypotheses: list[Observed] = []
+        self._numbers: dict[Hashable, int] = {}
+        self._plain: dict[Hashable, int] = {}
+
+    @property
+    def comparable(self) -> bool:
+        return not any(h.opaque for h in self.hypotheses)
+
+    def adopt(self, h: Observed) -> int:
+        if isinstance(h.shown, Continuous):
+            key: Hashable = "continuous", type(h.shown), h.shown.mean, h.shown.scale
+        else:
+            key = ("losses", h.losses) if h.opaque else ("value", freeze(h.shown).key)
+        if (number := self._numbers.setdefault(key, len(self.hypotheses))) == len(self.hypotheses):
+            self.hypotheses.append(h)
+        elif not all(map(agree, h.losses, self.hypotheses[number].losses)):
+            raise Invalid(f"The target's loss answers in two ways on the hypothesis {brief(h.shown)}.")
+        return number
+
+    def number(self, h: Any) -> int:
+        if (key := plain_key(h)) in self._plain:
+            return self._plain[key]
+        if isinstance(h, Continuous):
+            self.floats |= h.floats
+            return self.adopt(Observed(h, (), False))
+        problem, kept = self.problem, snapshot(h)
+        shown = kept if problem.identify is None else snapshot(problem.identify(snapshot(kept)))
+        given, frozen = [problem.loss(snapshot(kept), z) for z in problem.domain], freeze(shown)
+        self.floats |= frozen.floats or any(map(is_float, given))
+        losses = tuple(as_number(loss, "a loss", binary=problem.floats == "binary") for loss in given)
+        number = self.adopt(Observed(shown, losses, frozen.opaque))
+        if key is not None:
+            self._plain[key] = number
+        return number
+
+    def tally(self, answer: Any, number: Callable[[Any], int]) -> Tally:
+        """The law of an answer that is a value or a `Law`, with its outcomes numbered by `number`."""
+        if not isinstance(answer, Law):
+            return {number(answer): 1}
+        (outcomes, weights, floats), law = parts_of(answer), Tally()
+        self.floats |= floats
+        for k, weight in zip(map(number, outcomes), weights, strict=True):
+            law[k] = law[k] + weight if k in law else weight
+        return law
+
+    def over_branches(self, callback: Callable[[Any], Any], number: Callable[[Any], int]) -> Tally:
+        law = Tally()
+        for answer, chance, floats in leaves(callback, self.problem.domain, self.limits):
+            self.floats |= floats
+            part = self.tally(answer, number)
+            for k, weight in part.items():
+                law[k] = law.get(k, 0) + (chance if len(part) == 1 else chance * ratio(weight, sum(part.values())))
+        return law
+
+    def runner(self, sample: Sequence[int]) -> Callable[[Any], Any]:
+        learner = self.problem.learner
+        return lambda rng: learner.function(learner.view(self.problem.domain, sample), rng=rng)
+
+    def run(self, sample: Sequence[int]) -> Tally:
+        learner = self.problem.learner
+        try:
+            if learner.random:
+                return self.over_branches(self.runner(sample), self.number)
+            return self.tally(learner.function(learner.view(self.problem.domain, sample)), self.number)
+        except FAILURES as error:
+            raise failure(error, self.call_text(sample)) from error
+
+    def call_text(self, sample: Sequence[int]) -> str:
+        return f"{self.problem.learner.name}({brief(self.problem.learner.view(self.problem.domain, sample))})"
+
+
+def failure(error: BaseException, call: str) -> ExactstabError | Invalid:
+    return error if isinstance(error, Invalid) else explain(error, call)

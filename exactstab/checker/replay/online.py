@@ -1,0 +1,206 @@
+"""Replaying an online learner. The walk numbers states in its own way, and compares the two machines by behaviour."""
+
+from __future__ import annotations
+
+import io
+import pickle
+import random
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import takewhile
+from typing import Any, cast
+
+from exactstab.checker.extended.budget import Budget
+from exactstab.checker.extended.online import OnlineEvidence, Spread, states_of
+from exactstab.checker.kernel.arithmetic import Invalid, require
+from exactstab.checker.kernel.evidence import ListedLaw
+from exactstab.checker.replay.branches import plain_key
+from exactstab.checker.replay.matching import Matcher, proven_equal
+from exactstab.checker.replay.observer import Observer, Tally, failure
+from exactstab.checker.replay.second_opinion import DATASETS, Seeded, second_opinion
+from exactstab.checker.replay.tables import ANSWERS_ON_FEWER, ReplayPlan
+from exactstab.errors import CallbackError
+from exactstab.exact.rationals import is_float
+from exactstab.exact.reals import Real, ratio
+from exactstab.messages import brief
+from exactstab.model.online import Online
+from exactstab.model.problem import Problem
+from exactstab.running.callbacks import FAILURES
+from exactstab.running.sources import watching
+
+Moves = tuple[tuple[Spread, ...], ...]
+"""A row a state, a column a point."""
+
+
+class _Store:
+    """States by number. One that is not a plain value is kept as its pickle, and each use gets a copy of its own."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[Hashable, int] = {}
+        self.kept: list[tuple[bool, Any]] = []
+        self.floats = False
+
+    def number(self, state: Any, key: Hashable | None = None) -> int:
+        key = plain_key(state) if key is None else key
+        if shared := key is not None:
+            kept = state
+        else:
+            pickler = pickle.Pickler(file := io.BytesIO(), 4)
+            pickler.persistent_id = self._shared  # type: ignore[method-assign]
+            pickler.dump(state)
+            key = "pickle", (kept := file.getvalue())
+        if (number := self.numbers.setdefault(key, len(self.kept))) == len(self.kept):
+            self.kept.append((shared, kept))
+            self.floats |= any(map(is_float, state if type(state) is tuple else [state]))
+        return number
+
+    def _shared(self, part: Any) -> int | None:
+        """A plain value stands in a pickle by its number, and so does what is equal to itself alone."""
+        by_identity = (object, id(part)) if cast(Any, type(part)).__eq__ is object.__eq__ else None
+        return None if type(part) is int or (key := plain_key(part) or by_identity) is None else self.number(part, key)
+
+    def state(self, number: int) -> Any:
+        shared, kept = self.kept[number]
+        if shared:
+            return kept
+        reader = pickle.Unpickler(io.BytesIO(kept))
+        reader.persistent_load = self.state  # type: ignore[method-assign]
+        return reader.load()
+
+
+class _Machine:
+    """The target's states after each step, and its moves between them."""
+
+    def __init__(self, observer: Observer, e: OnlineEvidence, plan: ReplayPlan) -> None:
+        assert isinstance(observer.problem.learner, Online)
+        self.observer, self.learner, self.store = observer, observer.problem.learner, _Store()
+        first = observer.tally(self.learner.start, self.store.number)
+        self.states, self.layers = [tuple(sorted(first))], list[Moves]()
+        self.start = _spread(first, {number: place for place, number in enumerate(self.states[0])})
+        budget, known, domain = Budget(e.a, "The target's states"), dict[Any, Any](), observer.problem.domain
+        for t in range(1, e.n + 1):
+            budget.hold(len(self.states[-1]) * e.m, 2)
+            rows = [[self.step(number, z, t) for z in domain] for number in self.states[-1]]
+            after = tuple(sorted({number for row in rows for law in row for number in law}))
+            places = {number: place for place, number in enumerate(after)}
+            layer = tuple(tuple([_spread(law, places) for law in row]) for row in rows)
+            self.states.append(known.setdefault(after, after))
+            self.layers.append(known.setdefault(layer, layer))
+            plan.progress("Walking the states", t, e.n)
+        observer.floats |= self.store.floats
+
+    def step(self, number: int, z: Any, t: int) -> Tally:
+        step, state = self.learner.step, self.store.state
+        try:
+            if self.learner.random_step:
+                return self.observer.over_branches(lambda rng: step(state(number), z, t, rng=rng), self.store.number)
+            return self.observer.tally(step(state(number), z, t), self.store.number)
+        except FAILURES as error:
+            raise failure(error, f"{self.learner.step_name}({brief(state(number))}, {brief(z)}, {t})") from error
+
+    def finish(self, number: int) -> Tally:
+        finish, state, observer = self.learner.finish, self.store.state, self.observer
+        try:
+            if self.learner.random_finish:
+                return observer.over_branches(lambda rng: finish(state(number), rng=rng), observer.number)
+            return observer.tally(finish(state(number)), observer.number)
+        except FAILURES as error:
+            raise failure(error, f"{self.learner.finish_name}({brief(state(number))})") from error
+
+    def calls(self) -> Iterator[tuple[str, Callable[[], object]]]:
+        for t, numbers in enumerate(self.states[:-1], 1):
+            for number in numbers:
+                for z in self.observer.problem.domain:
+                    yield self.learner.step_name, partial(self.step, number, z, t)
+        yield from ((self.learner.finish_name, partial(self.finish, number)) for number in self.states[-1])
+
+    def run(self, sample: Sequence[int], rng: Seeded) -> Any:
+        """A plain loop, which copies nothing but the start."""
+        learner, domain = self.learner, self.observer.problem.domain
+        state = self.store.state(self.store.number(rng.settled(learner.start)))
+        for t, z in enumerate(sample, 1):
+            state = rng.settled(learner.step(state, domain[z], t, **({"rng": rng} if learner.random_step else {})))
+        return learner.finish(state, **({"rng": rng} if learner.random_finish else {}))
+
+
+def _spread(law: Tally, places: dict[int, int]) -> Spread:
+    if len(law) == 1:
+        return places[next(iter(law))]
+    return tuple((places[number], ratio(law[number], sum(law.values()))) for number in sorted(law))
+
+
+class _Behaviours:
+    """Gives two states one number just if they give the same law on every sequence of the points still to come."""
+
+    def __init__(self) -> None:
+        self._reals: list[Real] = []
+
+    def of(self, chances: Any) -> Hashable:
+        law = defaultdict[Hashable, Any](int)
+        for behaviour, p in chances:
+            law[behaviour] += p
+        return next(iter(law)) if len(law) == 1 else frozenset((b, self._spelled(p)) for b, p in law.items())
+
+    def _spelled(self, p: Any) -> Any:
+        """One formula for equal reals."""
+        if type(p) is not Real:
+            return p
+        place = bisect_left(self._reals, p.lo, key=lambda x: x.hi)
+        for known in takewhile(lambda x: x.lo <= p.hi, self._reals[place:]):
+            if proven_equal(known, p):
+                return known
+        self._reals.insert(place, p)
+        return p
+
+    def before(self, layers: Sequence[Any], afters: Sequence[list[Hashable]]) -> list[list[Hashable]]:
+        """One step back in each machine."""
+        numbers: dict[Hashable, int] = {}
+
+        def row(moves: Sequence[Spread], after: list[Hashable]) -> int:
+            key = tuple(
+                [after[x] if type(x) is int else self.of((after[s], p) for s, p in states_of(x)) for x in moves]
+            )
+            return numbers.setdefault(key, len(numbers))
+
+        return [[row(moves, after) for moves in layer] for layer, after in zip(layers, afters, strict=True)]
+
+
+def replay_online(e: OnlineEvidence, problem: Problem, plan: ReplayPlan) -> tuple[int, int]:
+    """States are only known by walking to them, so the replay is always whole."""
+    matcher, behaviours = Matcher(e, observer := Observer(problem, plan.limits)), _Behaviours()
+
+    def listed(law: ListedLaw) -> Hashable:
+        return behaviours.of((h, ratio(w, law.mass)) for h, w in law.weights.items())
+
+    def real(law: Tally) -> Hashable:
+        return behaviours.of((matcher.partner(k), ratio(w, sum(law.values()))) for k, w in law.items())
+
+    with watching(problem) as watch:
+        machine = _Machine(observer, e, plan)
+        watch.settle(machine.calls())
+        for size, table in e.tables.items():
+            endings = list(map(machine.finish, machine.states[size]))
+            watch.settle(machine.calls())
+            for k in sorted(range(len(observer.hypotheses)), key=lambda k: observer.hypotheses[k].opaque):
+                matcher.partner(k)
+            sides = [list(map(real, endings)), list(map(listed, table))]
+            for t in reversed(range(size)):
+                sides = behaviours.before([machine.layers[t], e.layers[t]], sides)
+            starts = zip(sides, (machine.start, e.start), strict=True)
+            ours, theirs = (behaviours.of((side[s], p) for s, p in states_of(start)) for side, start in starts)
+            require(ours == theirs, "The target's start, step, finish or loss is not what the certificate lists.")
+            matcher.check_flags(size, whole=True)
+    if e.lacks_smaller:
+        with suppress(CallbackError):
+            list(map(machine.finish, machine.states[e.n - 1]))
+            raise Invalid(ANSWERS_ON_FEWER)
+    numbers = {h: k for k, h in matcher.partners.items()}
+    for seed in range(DATASETS if machine.learner.random_step or machine.learner.random_finish else 0):
+        sample = random.Random(seed).choices(range(e.m), k=e.n)
+        law = {numbers[h]: weight for h, weight in e.output(sample).weights.items()}
+        second_opinion(observer, partial(machine.run, sample), law, observer.call_text(sample))
+    entries = sum(len(layer) * e.m for layer in e.layers) + sum(map(len, e.tables.values()))
+    return entries, entries

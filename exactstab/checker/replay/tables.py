@@ -1,0 +1,147 @@
+"""Replaying evidence that has one law a dataset: the forms `ordered` and `counts`, and each kind of cell."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+from exactstab.checker.extended.partitioned import PartitionedEvidence
+from exactstab.checker.kernel.arithmetic import Invalid, require
+from exactstab.checker.kernel.datasets import datasets
+from exactstab.checker.kernel.evidence import Evidence, ListedLaw
+from exactstab.checker.replay.matching import Matcher
+from exactstab.checker.replay.observer import Observer
+from exactstab.checker.replay.order import DatasetOrder, some_ranks
+from exactstab.checker.replay.second_opinion import DATASETS, second_opinion
+from exactstab.checker.replay.shards import laws_in, record
+from exactstab.errors import CallbackError, InputError
+from exactstab.exact.rationals import as_rational
+from exactstab.limits import Limits
+from exactstab.model.datasets import Dataset
+from exactstab.model.partitioned import Partitioned
+from exactstab.model.problem import Problem
+from exactstab.parallel import Saving, Shard, StaleCheckpoint, fingerprint, run_shards
+from exactstab.parallel.execution import Execution
+from exactstab.progress import Progress
+from exactstab.running.sources import calls_on, watching
+
+ANSWERS_ON_FEWER = "Remove-one measures are stated to have no value, and the target answers on n - 1 points."
+_RECHECKS = 16
+_CANDIDATES = 64
+"""Of so many datasets, those with the most outcomes get the second opinion."""
+
+
+class ReplayPlan(NamedTuple):
+    most: int | None
+    """The entries of each table to run, where not all."""
+    limits: Limits
+    progress: Progress
+    execution: Execution
+
+
+def replay_tables(e: Evidence, problem: Problem, plan: ReplayPlan) -> tuple[int, int]:
+    """Raises `Invalid` at a difference. Gives the number of entries that were run, and the number in all."""
+    matcher, done, everything = Matcher(e, Observer(problem, plan.limits)), 0, sum(map(len, e.tables.values()))
+
+    def advance(more: int) -> None:
+        nonlocal done
+        done += more
+        plan.progress("Replaying the learner", done, everything)
+
+    for size, table in e.tables.items():
+        ranks = some_ranks(len(table), plan.most) if plan.most is not None and plan.most < len(table) else None
+        _Table(matcher, DatasetOrder(e.m, size, e.ordered), table, plan).replay(ranks, advance)
+        matcher.check_flags(size, whole=plan.most is None or plan.most >= len(e.tables[e.n]))
+    if done == everything and e.lacks_smaller:
+        with suppress(CallbackError):
+            for sample in datasets(e.m, e.n - 1, e.ordered):
+                matcher.observer.run(sample)
+            raise Invalid(ANSWERS_ON_FEWER)
+    return done, everything
+
+
+def replay_cells(e: PartitionedEvidence, problem: Problem, plan: ReplayPlan) -> tuple[int, int]:
+    assert isinstance(problem, Partitioned)
+    sizes = [(cell.copies, as_rational(cell.weight, "a weight")) for cell in problem.cells]
+    require(sizes == [(c.copies, c.weight) for c in e.cells], "The target has other kinds, copies or weights of cells.")
+    done, everything = 0, sum(len(cell.by_counts) for cell in e.cells)
+    for cell, real in zip(e.cells, problem.cells, strict=True):
+        matcher, laws, first = Matcher(cell, Observer(real.problem, plan.limits)), cell.tables[e.n], 0
+        matcher.observer.floats |= problem.met_float
+        chosen = set(some_ranks(len(laws), plan.most))
+        for size, ids in enumerate(cell.totals):
+            ranks = None if len(chosen) == len(laws) else [k for k in range(len(ids)) if first + k in chosen]
+            table = _Table(matcher, DatasetOrder(cell.m, size, False), laws[first : first + len(ids)], plan)
+            table.replay(ranks, lambda _: None, opinion=size in (0, 1, 2, e.n))
+            first += len(ids)
+        matcher.check_flags(e.n, whole=len(chosen) == len(laws))
+        done += len(chosen)
+        plan.progress("Replaying the cells", done, everything)
+    return done, everything
+
+
+class _Table:
+    def __init__(self, matcher: Matcher, order: DatasetOrder, table: Sequence[ListedLaw], plan: ReplayPlan) -> None:
+        self.matcher, self.observer, self.order, self.table, self.plan = matcher, matcher.observer, order, table, plan
+
+    def check(self, entries: Callable[[], Iterable[tuple[Dataset, ListedLaw]]]) -> None:
+        run, same, problem = self.observer.run, self.matcher.same, self.observer.problem
+        with watching(problem) as watch:
+            wrong = next((sample for sample, listed in entries() if not same(run(sample), listed)), None)
+            watch.settle(calls_on(problem, (sample for sample, _ in entries()), self.plan.limits))
+        if wrong is not None:
+            raise Invalid(f"{self.observer.call_text(wrong)}, or its loss, is not what the certificate lists.")
+
+    def check_ranks(self, ranks: Sequence[int]) -> None:
+        self.check(lambda: ((self.order.at(rank), self.table[rank]) for rank in ranks))
+
+    def check_range(self, start: int, stop: int) -> None:
+        self.check(lambda: zip(self.order.between(start, stop), self.table[start:stop], strict=True))
+
+    def replay(self, ranks: list[int] | None, advance: Callable[[int], None], *, opinion: bool = True) -> None:
+        """With `ranks`, just those are run, in this process."""
+        if ranks is None:
+            self.in_shards(advance)
+            self.check_ranks(some_ranks(len(self.table), _RECHECKS)[::-1])  # For a learner that keeps state.
+        else:
+            self.check_ranks(ranks)
+            advance(len(ranks))
+        if opinion and self.observer.problem.learner.random:
+            pool = some_ranks(len(self.table), _CANDIDATES) if ranks is None else ranks
+            for rank in sorted(pool, key=lambda rank: -len(self.table[rank].weights))[:DATASETS]:
+                sample, observer = self.order.at(rank), self.observer
+                second_opinion(observer, observer.runner(sample), observer.run(sample), observer.call_text(sample))
+
+    def in_shards(self, advance: Callable[[int], None]) -> None:
+        problem, order = self.observer.problem, self.order
+        parts = problem.domain, problem.learner, problem.loss, problem.identify, problem.floats, problem.met_float
+        name = f"replay-{problem.learner.form}-m{order.m}-n{order.size}"
+        saving = Saving(name, lambda: fingerprint(*parts, problem.parameters), reruns=0)
+        work = partial(record, problem, self.plan.limits, order)
+        with closing(
+            run_shards(work, len(self.table), self.plan.execution, here=self.check_range, saving=saving)
+        ) as run:
+            for shard in run:
+                if shard.result is not None:
+                    self.check_shard(shard)
+                advance(shard.stop - shard.start)
+
+    def check_shard(self, shard: Shard) -> None:
+        """Where what was computed apart and what this process computes differ, neither is trusted."""
+        start, table, same = shard.start, self.table, self.matcher.same
+
+        def here(place: int) -> Any:
+            return self.observer.run(self.order.at(start + place))
+
+        ids, laws = laws_in(shard.result, self.observer, here)
+        pairs = dict(zip(zip(ids, table[start : shard.stop], strict=True), range(len(ids)), strict=True))
+        wrong = [place for (k, listed), place in pairs.items() if not same(laws[k], listed)]
+        for place in [*wrong[:1], *some_ranks(len(ids), 2 + min(len(ids) // 200, _RECHECKS))]:
+            if same(here(place), table[start + place]) != same(laws[ids[place]], table[start + place]):
+                what = f"{self.observer.call_text(self.order.at(start + place))}, or its loss, answered in two ways."
+                if shard.source == "saved":
+                    raise StaleCheckpoint(self.plan.execution.checkpoint, what)
+                raise InputError(f"{what} A set of strings has another order in each process: sort it before use.")
+        self.check_ranks([start + place for place in wrong[:1]])
