@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import array
 import dataclasses
+import inspect
 import json
 import math
 import numbers
+import sys
 from collections.abc import Mapping, Set
 from decimal import Decimal
 from enum import Enum
@@ -13,7 +16,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from exactstab.exact.rationals import as_rational, is_float, parse_rational, rational_text
+from exactstab.exact.rationals import as_rational, binary_value, is_float, is_rational, parse_rational, rational_text
 from exactstab.exact.reals import Real, enclose, formula
 from exactstab.exact.values import Bounds, Distribution, Value
 from exactstab.expressions import constant
@@ -44,11 +47,14 @@ def encode_item(item: Any, *, rough: bool = False) -> Any:
         return {"object": f"{type(item).__name__}.{item.name}"}
     if item is None or isinstance(item, str | bool):
         return item
+    if isinstance(item, tuple | list | int | float) and inspect.isfunction(type(item).__eq__) and not rough:
+        return _by_text(item)  # Its own `==` may read more than the numbers that it lists.
     if isinstance(item, numbers.Integral):
         return int(item) if int(item).bit_length() < 2000 else {"integer": rational_text(int(item))}
-    if is_float(item) and (rough or float(item) == item or not math.isfinite(item)):
+    if is_float(item) and (rough or binary_value(item) is None or binary_value(item) == binary_value(float(item))):
         return float(item) if math.isfinite(item) else {"float": str(float(item))}
-    if isinstance(item, Fraction if rough else numbers.Real) or (isinstance(item, Decimal) and item.is_finite()):
+    foreign = not rough and (is_rational(item) or is_float(item))
+    if foreign or isinstance(item, Fraction) or (isinstance(item, Decimal) and item.is_finite()):
         return {"fraction": rational_text(as_rational(item, "a point", binary=True))}
     if isinstance(item, Real):
         return {"real": formula(item)}
@@ -58,12 +64,20 @@ def encode_item(item: Any, *, rough: bool = False) -> Any:
         return {"dict": sorted(([encode(k), encode(v)] for k, v in item.items()), key=json.dumps)}
     if isinstance(item, Set):
         return {"set": sorted(map(encode, item), key=json.dumps)}
-    if hasattr(type(item), "tolist") and (type(item).__module__ == "numpy" or not rough):
+    if hasattr(item, "tolist") and (type(item).__module__ == "numpy" or (_is_array(item) and not rough)):
         return encode(item.tolist())
     if dataclasses.is_dataclass(item) and not isinstance(item, type):
         fields = {field.name: encode(getattr(item, field.name)) for field in dataclasses.fields(item)}
         return {"object": type(item).__name__, "fields": fields}
+    return _by_text(item)
+
+
+def _by_text(item: Any) -> Any:
     return {"object": without_addresses(brief(item, 10_000))}
+
+
+def _is_array(item: Any) -> bool:
+    return isinstance(item, array.array | getattr(sys.modules.get("numpy"), "ndarray", array.array))
 
 
 def decode_setting(data: Any) -> Any:

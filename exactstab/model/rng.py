@@ -13,7 +13,7 @@ from fractions import Fraction
 from functools import reduce
 from itertools import chain, cycle, pairwise, takewhile
 from numbers import Integral
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar
 
 from exactstab.errors import BadValue, TooLarge, call_strictly
 from exactstab.exact.rationals import is_float, is_numpy_bool
@@ -176,12 +176,16 @@ class Rng:
 
     def shuffle(self, x: MutableSequence[Any]) -> None:
         _as_sequence(x, "shuffle")
+        rows: Any = x
+        if isinstance(x, array_type()) and (rows.ndim > 1 or rows.dtype.kind == "V"):
+            rows[...] = rows[self.sample(range(len(x)), len(x))]  # Its rows are views, so all are moved at once.
+            return
         if getattr(x, "ndim", 1) > 1:
             raise BadValue(
                 "a table of rows in rng.shuffle, where random.Random would write some rows over others",
-                "Shuffle its places: order = rng.sample(range(len(x)), len(x)), and then x[order] or x.iloc[order].",
+                "Shuffle its places: order = rng.sample(range(len(x)), len(x)), and then x.iloc[order].",
             )
-        if type(x) in (list, deque, bytearray) or (type(x) is array_type() and cast(Any, x).dtype.kind != "V"):
+        if type(x) in (list, deque, bytearray, array_type()):
             for place, item in enumerate(self.sample(list(x), len(x))):
                 x[place] = item
             return

@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -72,6 +73,14 @@ class Bench:
         best = min((_once(arguments, code) for _ in range(1 if once else self.repeats)), key=lambda run: run.cpu)
         print(f"  {label:<44}{best.wall:8.2f} s wall{best.cpu:8.2f} s CPU{best.megabytes:8.0f} MB", flush=True)
         return best
+
+    def medians(self, commands):
+        """The median CPU time of each of these exactstab commands, which take turns."""
+        rounds = [[_once(["-m", "exactstab", *x], 0).cpu for x in commands.values()] for _ in range(self.repeats)]
+        times = [statistics.median(column) for column in zip(*rounds, strict=True)]
+        for label, seconds in zip(commands, times, strict=True):
+            print(f"  {label:<44}{seconds:8.2f} s CPU, the median of {self.repeats}", flush=True)
+        return times
 
     def baseline(self, name, *arguments, once=False):
         label = " ".join(map(str, (name, *arguments)))

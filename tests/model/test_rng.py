@@ -65,13 +65,19 @@ def test_sample(items, data):
     assert law_of(lambda rng: tuple(rng.sample(list(counts), k, counts=list(counts.values())))) == truth
 
 
-@given(
-    ITEMS, st.sampled_from([list, deque, np.array, pd.Series, lambda items: list(np.array([[x, x] for x in items]))])
-)
+def matrix(items):
+    return np.array([[x, x] for x in items])
+
+
+def structured(items):
+    return np.array([(x, x) for x in items], dtype="i8,i8")
+
+
+@given(ITEMS, st.sampled_from([list, deque, np.array, pd.Series, matrix, structured, lambda x: list(matrix(x))]))
 def test_shuffle(items, kind):
     def shuffled(rng):
         rng.shuffle(rows := kind(items))
-        return tuple(int(np.max(row)) for row in rows)
+        return tuple(int(np.max(np.asarray(row).tolist())) for row in rows)
 
     assert law_of(shuffled) == uniform(permutations(items))
 
@@ -96,7 +102,6 @@ class Scripted(random.Random):
     "build",
     [
         lambda: pd.Series([0, 0, 1], index=[2, 0, 1]),
-        lambda: np.array([(0, 0), (1, 1), (2, 2)], dtype="i8,i8"),
         lambda: np.ma.array([0, 1, 2], mask=[0, 1, 0]),
         lambda: np.array([True, True, False]),
         lambda: Backwards([0, 0, 1]),
@@ -165,7 +170,7 @@ def test_a_callback_cannot_hide_a_refusal():
         (lambda rng: rng.sample([1, 2], 1, counts=[2, -1]), es.InputError),
         (lambda rng: rng.sample(pd.DataFrame([[1, 2], [3, 4]]), 1), es.InputError),
         (lambda rng: rng.sample(Backwards([0, 1]), 1, counts=[1, 2]), es.InputError),
-        (lambda rng: rng.shuffle(np.eye(2)), es.InputError),
+        (lambda rng: rng.shuffle(pd.DataFrame(np.eye(2))), es.InputError),
         (lambda rng: rng.choices([1, 2], np.array([True, True])), es.InputError),
         (lambda rng: rng.choices([1, 2], np.array([200, 100], np.uint8)), es.InputError),
         (lambda rng: rng.flip(2), es.InputError),

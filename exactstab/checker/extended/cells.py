@@ -42,8 +42,8 @@ class CellEvidence(Evidence):
 
     def read(self, data: Any) -> None:
         require(all(h.losses for h in self.hypotheses), "A cell has a continuous output.")
-        counts = (counts_of(self.m, k, False, len(table), self.a.steps) for k, table in enumerate(self.totals))
-        self.by_counts = dict(zip(chain(*counts), self.tables[self.n], strict=True))
+        self.counts = {k: counts_of(self.m, k, False, len(table), self.a.steps) for k, table in enumerate(self.totals)}
+        self.by_counts = dict(zip(chain(*self.counts.values()), self.tables[self.n], strict=True))
 
     @cached_property
     def gains(self) -> dict[tuple[tuple[ListedLaw, ...], ListedLaw], set[int]]:

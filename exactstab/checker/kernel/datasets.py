@@ -36,5 +36,5 @@ def cliques_of(counts: Sequence[Any], ordered: bool, table: Sequence[Any], *smal
     m, n = len(counts[0]), sum(counts[0])
     for run in [m**i for i in range(n)] if ordered else [0]:
         by_place = (cycle([y == z for y in range(m) for _ in range(run)]) for z in range(m))
-        masks: Any = by_place if ordered else zip(*counts, strict=True)
+        masks: Any = by_place if ordered else (map(operator.itemgetter(z), counts) for z in range(m))
         yield from zip(*(compress(table, mask) for mask in masks), *smaller, strict=True)

@@ -94,8 +94,10 @@ class Evidence:
 
     def groups(self) -> Iterable[tuple[Any, Sequence[int], ListedLaw]]:
         """How many ordered datasets have these counts and this law."""
-        found = Counter(zip(self.counts[self.n], self.tables[self.n], strict=True))
-        return ((ways if self.ordered else orderings(counts), counts, law) for (counts, law), ways in found.items())
+        pairs = zip(self.counts[self.n], self.tables[self.n], strict=True)
+        if self.ordered:
+            return ((ways, counts, law) for (counts, law), ways in Counter(pairs).items())
+        return ((orderings(counts), counts, law) for counts, law in pairs)
 
     def draws(self, size: int) -> Iterable[tuple[int, tuple[int, ...]]]:
         """Each dataset, with the number of ordered ones that it stands for."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import accumulate, permutations, product
 from typing import Any, NamedTuple
@@ -30,15 +30,16 @@ def neighbours(e: Evidence, removed: int, reads: str, witness: Any, *points: Any
 
 
 def loss_change(removed: int) -> Rule:
-    def value(e: Evidence, _: Any) -> Any:
-        columns = {column for laws in e.cliques(removed) for column in zip(*(p.losses for p in laws), strict=True)}
-        return e.a.maximum(e.a.apply("max", *column) - e.a.apply("min", *column) for column in columns)
+    def widest(e: Evidence, laws: Collection[ListedLaw]) -> Any:
+        scale = math.lcm(*(law.mass for law in laws))
+        columns = zip(*([x * (scale // law.mass) for x in law.sums] for law in laws), strict=True)
+        return ratio(e.a.maximum(e.a.apply("max", *xs) - e.a.apply("min", *xs) for xs in columns), scale)
 
     def attained(e: Evidence, _: Any, witness: Any) -> Any:
         (p, q), (z,) = neighbours(e, removed, "loss", witness, witness.pop("point"))
         return p.losses[z] - q.losses[z]
 
-    return Rule(value, attained, "loss", removed)
+    return Rule(lambda e, _: e.a.maximum(widest(e, laws) for laws in e.cliques(removed)), attained, "loss", removed)
 
 
 def over_pairs(score: Any, reads: str = "density", removed: int = 0, accepts: Any = None, then: str = "max") -> Rule:
@@ -69,7 +70,7 @@ def by_events(score: Any, e: Evidence, p: ListedLaw, q: ListedLaw, x: Any) -> An
 
 
 def hockey_stick(e: Evidence, events: list[Any], scale: Any, r: Any) -> Any:
-    return ratio(sum(e.a.maximum((0, p - r * q)) for p, q in events), scale)
+    return ratio(sum([(excess := p - r * q) + abs(excess) for p, q in events]), 2 * scale)  # The positive parts.
 
 
 def largest_ratio(e: Evidence, events: list[Any], scale: Any, _: Any) -> Any:
@@ -105,26 +106,26 @@ def extreme_loss(name: str, e: Evidence, _: Any, witness: Any = None) -> Any:
     return e.a.apply(name, *losses)
 
 
-def likely(e: Evidence, risk: int, empirical: int) -> Iterator[tuple[Any, list[int], ListedLaw]]:
-    """For each group that can occur: unit**n times its probability, the factors that turn a row of losses into
-    n * unit times this mix of the two risks, and its law."""
-    for ways, counts, law in e.groups():
-        if chance := ways * math.prod(map(pow, e.shares, counts)):
-            yield chance, [risk * e.n * p + empirical * e.unit * c for p, c in zip(e.shares, counts, strict=True)], law
+def likely(e: Evidence) -> Iterator[tuple[Any, Any, ListedLaw]]:
+    """For each group that can occur: unit**n times its probability, its counts and its law."""
+    return ((chance, c, law) for ways, c, law in e.groups() if (chance := ways * math.prod(map(pow, e.shares, c))))
 
 
 def mean_gap(risk: int, empirical: int, e: Evidence, _: Any) -> Any:
-    tops = defaultdict[Any, Any](int)
-    for chance, factors, law in likely(e, risk, empirical):
-        tops[law.mass] += chance * dot(factors, law.sums)
-    return ratio(e.a.total(ratio(top, mass) for mass, top in tops.items()), e.n * e.unit ** (e.n + 1))
+    """The mean of the risk and of the empirical risk, added with these signs."""
+    chances, seen = defaultdict[ListedLaw, Any](int), defaultdict[ListedLaw, Any](int)
+    for chance, counts, law in likely(e):
+        chances[law] += chance
+        seen[law] += chance * dot(counts, law.sums)
+    tops = ((risk * e.n * c * dot(e.shares, p.sums) + empirical * e.unit * seen[p], p.mass) for p, c in chances.items())
+    return ratio(e.a.total(ratio(*top) for top in tops), e.n * e.unit ** (e.n + 1))
 
 
 def gap_law(averaged: bool, e: Evidence, _: Any) -> Any:
     atoms = []
-    for chance, factors, law in likely(e, 1, -1):
+    for chance, counts, law in likely(e):
         rows = [(law.losses, 1)] if averaged else [(h.losses, ratio(w, law.mass)) for h, w in law.weights.items()]
-        atoms += [(dot(factors, row), chance * p) for row, p in rows]
+        atoms += [(e.n * dot(e.shares, row) - e.unit * dot(counts, row), chance * p) for row, p in rows]
     return [(ratio(x, e.n * e.unit), ratio(p, e.unit**e.n)) for x, p in e.a.merged(atoms)]
 
 

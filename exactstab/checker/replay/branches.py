@@ -120,7 +120,8 @@ class Scripted:
 
     def shuffle(self, x: Any) -> None:
         if isinstance(x, np.ndarray):  # Its rows are views, so they are told by their contents, and moved at once.
-            x[...] = x[self._order([x[i : i + 1].tobytes() for i in range(len(x))], len(x))]
+            rows = [x[i : i + 1].tobytes() if type(x) is np.ndarray else i for i in range(len(x))]
+            x[...] = x[self._order(rows, len(x))]
             return
         items = [x[i] for i in range(len(x))]
         for place, i in enumerate(self._order(items, len(items))):

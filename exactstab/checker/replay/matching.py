@@ -78,20 +78,19 @@ class Matcher:
         return self.partners.get(k)
 
     def same(self, law: Tally, listed: ListedLaw) -> bool:
+        if len(law) == 1 == len(listed.weights):
+            (k,) = law
+            return (self.partners.get(k) or self.partner(k, listed, 1)) is listed.first
         partners, mass = self.partners, sum(law.values())
         if not law.keys() <= partners.keys():
             # Those with a value go first, so that one with none cannot take their partner.
             for k in sorted(law, key=lambda k: self.observer.hypotheses[k].opaque):
                 if self.partner(k, listed, ratio(law[k], mass)) is None:
                     return False
-        if len(law) == 1 == len(listed.weights):
-            return partners[next(iter(law))] is listed.first
-        return len(law) == len(listed.weights) and all(
-            proven_equal(ratio(w, mass), ratio(listed.weights.get(partners[k], 0), listed.mass))
-            if type(mass) is not int
-            else proven_equal(w * listed.mass, listed.weights.get(partners[k], 0) * mass)
-            for k, w in law.items()
-        )
+        if type(mass) is Real:  # The certificate has each quotient, and formulas are quickest to compare as they are.
+            law, mass = {k: ratio(w, mass) for k, w in law.items()}, 1
+        pairs = ((w * listed.mass, listed.weights.get(partners[k], 0) * mass) for k, w in law.items())
+        return len(law) == len(listed.weights) and all(proven_equal(*pair) for pair in pairs)
 
     def check_flags(self, size: int, *, whole: bool) -> None:
         """After the entries for this size were run, or some of them."""

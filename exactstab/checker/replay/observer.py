@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 from exactstab.checker.kernel.arithmetic import Invalid
@@ -89,21 +91,29 @@ class Observer:
                 law[k] = law.get(k, 0) + (chance if len(part) == 1 else chance * ratio(weight, sum(part.values())))
         return law
 
-    def runner(self, sample: Sequence[int]) -> Callable[[Any], Any]:
-        learner = self.problem.learner
-        return lambda rng: learner.function(learner.view(self.problem.domain, sample), rng=rng)
+    def view(self, sample: Sequence[int]) -> Any:
+        return self.problem.learner.view(self.problem.domain, sample)
 
-    def run(self, sample: Sequence[int]) -> Tally:
-        learner = self.problem.learner
+    def view_of_counts(self, counts: Sequence[int]) -> Counter[Any]:
+        """What an `on_counts` learner is given. It is quicker to make from the counts than from the sample."""
+        view: Counter[Any] = Counter.__new__(Counter)
+        dict.update(view, compress(zip(self.problem.domain, counts, strict=True), counts))
+        return view
+
+    def runner(self, sample: Sequence[int]) -> Callable[[Any], Any]:
+        return lambda rng: self.problem.learner.function(self.view(sample), rng=rng)
+
+    def run(self, dataset: Sequence[int], view: Callable[[Sequence[int]], Any] | None = None) -> Tally:
+        learner, view = self.problem.learner, view or self.view
         try:
             if learner.random:
-                return self.over_branches(self.runner(sample), self.number)
-            return self.tally(learner.function(learner.view(self.problem.domain, sample)), self.number)
+                return self.over_branches(lambda rng: learner.function(view(dataset), rng=rng), self.number)
+            return self.tally(learner.function(view(dataset)), self.number)
         except FAILURES as error:
-            raise failure(error, self.call_text(sample)) from error
+            raise failure(error, f"{learner.name}({brief(view(dataset))})") from error
 
     def call_text(self, sample: Sequence[int]) -> str:
-        return f"{self.problem.learner.name}({brief(self.problem.learner.view(self.problem.domain, sample))})"
+        return f"{self.problem.learner.name}({brief(self.view(sample))})"
 
 
 def failure(error: BaseException, call: str) -> ExactstabError | Invalid:

@@ -19,7 +19,6 @@ from exactstab.checker.replay.shards import laws_in, record
 from exactstab.errors import CallbackError, InputError
 from exactstab.exact.rationals import as_rational
 from exactstab.limits import Limits
-from exactstab.model.datasets import Dataset
 from exactstab.model.partitioned import Partitioned
 from exactstab.model.problem import Problem
 from exactstab.parallel import Saving, Shard, StaleCheckpoint, fingerprint, run_shards
@@ -52,7 +51,7 @@ def replay_tables(e: Evidence, problem: Problem, plan: ReplayPlan) -> tuple[int,
 
     for size, table in e.tables.items():
         ranks = some_ranks(len(table), plan.most) if plan.most is not None and plan.most < len(table) else None
-        _Table(matcher, DatasetOrder(e.m, size, e.ordered), table, plan).replay(ranks, advance)
+        _Table(matcher, size, table, plan).replay(ranks, advance)
         matcher.check_flags(size, whole=plan.most is None or plan.most >= len(e.tables[e.n]))
     if done == everything and e.lacks_smaller:
         with suppress(CallbackError):
@@ -73,7 +72,7 @@ def replay_cells(e: PartitionedEvidence, problem: Problem, plan: ReplayPlan) -> 
         chosen = set(some_ranks(len(laws), plan.most))
         for size, ids in enumerate(cell.totals):
             ranks = None if len(chosen) == len(laws) else [k for k in range(len(ids)) if first + k in chosen]
-            table = _Table(matcher, DatasetOrder(cell.m, size, False), laws[first : first + len(ids)], plan)
+            table = _Table(matcher, size, laws[first : first + len(ids)], plan)
             table.replay(ranks, lambda _: None, opinion=size in (0, 1, 2, e.n))
             first += len(ids)
         matcher.check_flags(e.n, whole=len(chosen) == len(laws))
@@ -83,30 +82,34 @@ def replay_cells(e: PartitionedEvidence, problem: Problem, plan: ReplayPlan) -> 
 
 
 class _Table:
-    def __init__(self, matcher: Matcher, order: DatasetOrder, table: Sequence[ListedLaw], plan: ReplayPlan) -> None:
-        self.matcher, self.observer, self.order, self.table, self.plan = matcher, matcher.observer, order, table, plan
+    def __init__(self, matcher: Matcher, size: int, table: Sequence[ListedLaw], plan: ReplayPlan) -> None:
+        self.matcher, self.observer, self.table, self.plan = matcher, matcher.observer, table, plan
+        self.order = DatasetOrder(matcher.e.m, size, matcher.e.ordered)
 
-    def check(self, entries: Callable[[], Iterable[tuple[Dataset, ListedLaw]]]) -> None:
+    def check(self, ranks: Sequence[int], datasets: Iterable[Sequence[int]] | None = None, view: Any = None) -> None:
         run, same, problem = self.observer.run, self.matcher.same, self.observer.problem
+        entries = zip(ranks, map(self.order.at, ranks) if datasets is None else datasets, strict=True)
         with watching(problem) as watch:
-            wrong = next((sample for sample, listed in entries() if not same(run(sample), listed)), None)
-            watch.settle(calls_on(problem, (sample for sample, _ in entries()), self.plan.limits))
+            wrong = next((rank for rank, dataset in entries if not same(run(dataset, view), self.table[rank])), None)
+            watch.settle(calls_on(problem, map(self.order.at, ranks), self.plan.limits))
         if wrong is not None:
-            raise Invalid(f"{self.observer.call_text(wrong)}, or its loss, is not what the certificate lists.")
-
-    def check_ranks(self, ranks: Sequence[int]) -> None:
-        self.check(lambda: ((self.order.at(rank), self.table[rank]) for rank in ranks))
+            call = self.observer.call_text(self.order.at(wrong))
+            raise Invalid(f"{call}, or its loss, is not what the certificate lists.")
 
     def check_range(self, start: int, stop: int) -> None:
-        self.check(lambda: zip(self.order.between(start, stop), self.table[start:stop], strict=True))
+        if self.order.ordered:
+            self.check(range(start, stop), self.order.between(start, stop))
+        else:
+            counts = self.matcher.e.counts[self.order.size][start:stop]
+            self.check(range(start, stop), counts, self.observer.view_of_counts)
 
     def replay(self, ranks: list[int] | None, advance: Callable[[int], None], *, opinion: bool = True) -> None:
         """With `ranks`, just those are run, in this process."""
         if ranks is None:
             self.in_shards(advance)
-            self.check_ranks(some_ranks(len(self.table), _RECHECKS)[::-1])  # For a learner that keeps state.
+            self.check(some_ranks(len(self.table), _RECHECKS)[::-1])  # For a learner that keeps state.
         else:
-            self.check_ranks(ranks)
+            self.check(ranks)
             advance(len(ranks))
         if opinion and self.observer.problem.learner.random:
             pool = some_ranks(len(self.table), _CANDIDATES) if ranks is None else ranks
@@ -144,4 +147,4 @@ class _Table:
                 if shard.source == "saved":
                     raise StaleCheckpoint(self.plan.execution.checkpoint, what)
                 raise InputError(f"{what} A set of strings has another order in each process: sort it before use.")
-        self.check_ranks([start + place for place in wrong[:1]])
+        self.check([start + place for place in wrong[:1]])
