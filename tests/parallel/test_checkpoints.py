@@ -91,8 +91,11 @@ def test_a_change_that_the_hash_misses_is_noticed(tmp_path, monkeypatch, wrap):
     monkeypatch.setenv("SHIFT", "10")
     with pytest.raises(StaleCheckpoint, match="Delete the folder"):
         es.certify(problem, 4, checkpoint=tmp_path)
-    with pytest.raises(StaleCheckpoint):
-        es.verify(certificate, problem, checkpoint=tmp_path)
+    if wrap is int:
+        with pytest.raises(StaleCheckpoint):
+            es.verify(certificate, problem, checkpoint=tmp_path)
+    else:  # A checkpoint cannot hold a range, so the learner is asked for it.
+        assert es.verify(certificate, problem, checkpoint=tmp_path).status == "invalid"
 
 
 def test_the_runner_compares_saved_results(tmp_path):

@@ -22,7 +22,7 @@ from exactstab.checker.kernel.evidence import Evidence, ListedLaw
 _TERM_PRODUCTS_A_RUN = 20
 _PRIME, _PROBE = 2**127 - 1, 3**79
 
-Series = list[dict[int, Fraction]]
+PlainSeries = list[dict[int, Fraction]]
 """For each power of t from 0 to n, a polynomial in x."""
 
 
@@ -76,7 +76,7 @@ def law_of_gap(cells: Sequence[CellEvidence], shares: Sequence[Fraction], averag
     ]
     if not all(isinstance(number, int | Fraction) for kind in kinds for atom in kind for number in atom):
         return None
-    scale, origin, factors = math.lcm(*{x.denominator for kind in kinds for _, x, _ in kind}), 0, list[Series]()
+    scale, origin, factors = math.lcm(*{x.denominator for kind in kinds for _, x, _ in kind}), 0, list[PlainSeries]()
     for kind, c in zip(kinds, copies, strict=True):
         lowest = min(x for _, x, _ in kind)
         origin += c * lowest
@@ -88,7 +88,7 @@ def law_of_gap(cells: Sequence[CellEvidence], shares: Sequence[Fraction], averag
     return [(origin + Fraction(power, scale), found[power] * math.factorial(n)) for power in sorted(found)]
 
 
-def _by_flint(factors: list[Series], copies: list[int], budget: Budget) -> dict[int, Fraction]:
+def _by_flint(factors: list[PlainSeries], copies: list[int], budget: Budget) -> dict[int, Fraction]:
     def times(a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
         budget.spend(1 + min(len(a) * len(b), 50 * int(a.total_degree() + b.total_degree())) // _TERM_PRODUCTS_A_RUN)
         return a * b
@@ -114,7 +114,7 @@ def _probe(polynomial: dict[int, Fraction]) -> int:
     return sum(terms) % _PRIME
 
 
-def _probe_of_product(factors: list[Series], copies: list[int]) -> int:
+def _probe_of_product(factors: list[PlainSeries], copies: list[int]) -> int:
     """The same of the coefficient of t**n, by squaring, in plain integers."""
 
     def times(a: list[int], b: list[int]) -> list[int]:

@@ -34,7 +34,7 @@ class OnlineEvidence(Evidence):
     """`tables` has the law of `finish` on each final state."""
 
     table_key, more_keys = "finish", "comparable smaller start layers steps"
-    _by_state = False
+    by_state = False
 
     def read(self, data: Any) -> None:
         layers, steps = fields(data, " ".join(data), layers=list, steps=list)
@@ -107,7 +107,7 @@ class OnlineEvidence(Evidence):
 
     def groups(self) -> Iterator[tuple[Any, Sequence[int], ListedLaw]]:
         def parts(spread: Spread) -> Iterable[tuple[Spread, Any]]:
-            return states_of(spread) if self._by_state else [(spread, 1)]
+            return states_of(spread) if self.by_state else [(spread, 1)]
 
         ways, budget = {(s, (0,) * self.m): p for s, p in parts(self.start)}, Budget(self.a, "The states with counts")
         for t in range(self.n):
@@ -123,7 +123,7 @@ class OnlineEvidence(Evidence):
         """What is linear in the law of the state is read off the states, since their laws may be exponentially many."""
         if name == "G":
             view = copy.copy(self)
-            view._by_state = True
+            view.by_state = True
             return RULES[name].value(view, x)
         if name in ("gap", "risk", "empirical_risk"):
             risk, empirical = self._risks

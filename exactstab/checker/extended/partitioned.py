@@ -22,12 +22,10 @@ from exactstab.checker.kernel.statements import SHARED
 
 Copy = tuple[int, int]
 """One cell: its kind, and its number among the copies."""
-Spot = tuple[Copy, int]
+CellPoint = tuple[Copy, int]
 """A point: its cell, and its place in that cell's domain."""
 
 _RUNS_AN_OUTCOME = 10
-_MOST_LISTED = 200_000
-"""An event lists whole hypotheses if on each side they have at most this many parts in all."""
 
 
 class PartitionedEvidence(Evidence):
@@ -59,7 +57,7 @@ class PartitionedEvidence(Evidence):
         if steps > self.a.steps:
             raise Doubt("A measure needs every dataset of all cells.", "steps")
 
-    def _laws(self, sample: Iterable[Spot], cells: Iterable[Copy]) -> list[ListedLaw]:
+    def _laws(self, sample: Iterable[CellPoint], cells: Iterable[Copy]) -> list[ListedLaw]:
         parts, empty = defaultdict[Copy, list[int]](list), [cell.output(()) for cell in self.cells]
         for where, z in sample:
             parts[where].append(z)
@@ -77,29 +75,22 @@ class PartitionedEvidence(Evidence):
 
     # The cells that a witness touches.
 
-    def _spot(self, point: Any) -> Spot:
+    def _spot(self, point: Any) -> CellPoint:
         require(isinstance(point, list) and len(point) == 3, "A witness has a point that is not in the domain.")
         cell = at(self.cells, point[0])
         require(type(point[1]) is int and 0 <= point[1] < cell.copies, "A witness has a copy that does not exist.")
         require(text_of(point[2]) in cell.places, "A witness has a point that is not in the domain.")
         return (point[0], point[1]), cell.places[text_of(point[2])]
 
-    def _listed_whole(self, sample: list[Spot]) -> bool:
-        held = list({where for where, _ in sample})
-        vacant = [cell.copies - sum(kind == k for kind, _ in held) for k, cell in enumerate(self.cells)]
-        sizes = [len(cell.output(()).weights) ** min(k, 64) for cell, k in zip(self.cells, vacant, strict=True)]
-        outcomes: int = math.prod(sizes) * math.prod(len(law.weights) for law in self._laws(sample, held))
-        return bool(outcomes * self.copies <= _MOST_LISTED)
-
     def seen(self, sides: list[Any], points: list[Any], reads: str, witness: Any) -> tuple[list[ListedLaw], list[int]]:
-        """The other cells have one law on both sides, and no loss at the point, so they are left out."""
+        """The other cells have one law on both sides, and no loss at the point, so they can be left out."""
         *samples, spots = (list(map(self._spot, side)) for side in (*sides, points))
         first, last = Counter(samples[0]), Counter(samples[-1])
         cells = sorted({where for where, _ in spots or (first - last) + (last - first)})
-        if (reads == "loss" and not spots) or ("event" in witness and all(map(self._listed_whole, samples))):
-            cells = self._every_cell()
-        if "event" in witness and len(cells) < self.copies:
+        if "event" in witness and "cells" in witness:
             require(text_of(witness.pop("cells")) == text_of(cells), "A witness does not name the cells of its event.")
+        elif "event" in witness or (reads == "loss" and not spots):
+            cells = self._every_cell()
         places = [z + sum(self.cells[kind].m for kind, _ in cells[: cells.index(where)]) for where, z in spots]
         return [self._product(self._laws(sample, cells)) for sample in samples], places
 

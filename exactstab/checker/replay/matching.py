@@ -10,7 +10,7 @@ from typing import Any
 from exactstab.checker.kernel.arithmetic import require
 from exactstab.checker.kernel.document import text_of
 from exactstab.checker.kernel.evidence import Evidence, Listed, ListedLaw
-from exactstab.checker.replay.observer import Observed, Observer, Tally
+from exactstab.checker.replay.observer import LawSeen, Observed, Observer
 from exactstab.codec import encode_item
 from exactstab.exact.reals import Real, agree, formula, ratio
 from exactstab.model.continuous import Continuous
@@ -77,7 +77,7 @@ class Matcher:
                     break
         return self.partners.get(k)
 
-    def same(self, law: Tally, listed: ListedLaw) -> bool:
+    def same(self, law: LawSeen, listed: ListedLaw) -> bool:
         if len(law) == 1 == len(listed.weights):
             (k,) = law
             return (self.partners.get(k) or self.partner(k, listed, 1)) is listed.first

@@ -20,7 +20,7 @@ from exactstab.model.law import Law, parts_of
 from exactstab.model.problem import Problem
 from exactstab.running.callbacks import FAILURES, explain
 
-Tally = dict[int, Number]
+LawSeen = dict[int, Number]
 """A law: a positive weight for the number of each hypothesis."""
 
 
@@ -56,6 +56,10 @@ class Observer:
             raise Invalid(f"The target's loss answers in two ways on the hypothesis {brief(h.shown)}.")
         return number
 
+    def forget(self) -> None:
+        """The loss is then asked again of plain values too."""
+        self._plain.clear()
+
     def number(self, h: Any) -> int:
         if (key := plain_key(h)) in self._plain:
             return self._plain[key]
@@ -72,18 +76,18 @@ class Observer:
             self._plain[key] = number
         return number
 
-    def tally(self, answer: Any, number: Callable[[Any], int]) -> Tally:
+    def tally(self, answer: Any, number: Callable[[Any], int]) -> LawSeen:
         """The law of an answer that is a value or a `Law`, with its outcomes numbered by `number`."""
         if not isinstance(answer, Law):
             return {number(answer): 1}
-        (outcomes, weights, floats), law = parts_of(answer), Tally()
+        (outcomes, weights, floats), law = parts_of(answer), LawSeen()
         self.floats |= floats
         for k, weight in zip(map(number, outcomes), weights, strict=True):
             law[k] = law[k] + weight if k in law else weight
         return law
 
-    def over_branches(self, callback: Callable[[Any], Any], number: Callable[[Any], int]) -> Tally:
-        law = Tally()
+    def over_branches(self, callback: Callable[[Any], Any], number: Callable[[Any], int]) -> LawSeen:
+        law = LawSeen()
         for answer, chance, floats in leaves(callback, self.problem.domain, self.limits):
             self.floats |= floats
             part = self.tally(answer, number)
@@ -103,7 +107,7 @@ class Observer:
     def runner(self, sample: Sequence[int]) -> Callable[[Any], Any]:
         return lambda rng: self.problem.learner.function(self.view(sample), rng=rng)
 
-    def run(self, dataset: Sequence[int], view: Callable[[Sequence[int]], Any] | None = None) -> Tally:
+    def run(self, dataset: Sequence[int], view: Callable[[Sequence[int]], Any] | None = None) -> LawSeen:
         learner, view = self.problem.learner, view or self.view
         try:
             if learner.random:

@@ -19,7 +19,7 @@ from exactstab.checker.kernel.arithmetic import Invalid, require
 from exactstab.checker.kernel.evidence import ListedLaw
 from exactstab.checker.replay.branches import plain_key
 from exactstab.checker.replay.matching import Matcher, proven_equal
-from exactstab.checker.replay.observer import Observer, Tally, failure
+from exactstab.checker.replay.observer import LawSeen, Observer, failure
 from exactstab.checker.replay.second_opinion import DATASETS, Seeded, second_opinion
 from exactstab.checker.replay.tables import ANSWERS_ON_FEWER, ReplayPlan
 from exactstab.errors import CallbackError
@@ -31,7 +31,7 @@ from exactstab.model.problem import Problem
 from exactstab.running.callbacks import FAILURES
 from exactstab.running.sources import watching
 
-Moves = tuple[tuple[Spread, ...], ...]
+MoveTable = tuple[tuple[Spread, ...], ...]
 """A row a state, a column a point."""
 
 
@@ -78,7 +78,7 @@ class _Machine:
         assert isinstance(observer.problem.learner, Online)
         self.observer, self.learner, self.store = observer, observer.problem.learner, _Store()
         first = observer.tally(self.learner.start, self.store.number)
-        self.states, self.layers = [tuple(sorted(first))], list[Moves]()
+        self.states, self.layers = [tuple(sorted(first))], list[MoveTable]()
         self.start = _spread(first, {number: place for place, number in enumerate(self.states[0])})
         budget, known, domain = Budget(e.a, "The target's states"), dict[Any, Any](), observer.problem.domain
         for t in range(1, e.n + 1):
@@ -92,7 +92,7 @@ class _Machine:
             plan.progress("Walking the states", t, e.n)
         observer.floats |= self.store.floats
 
-    def step(self, number: int, z: Any, t: int) -> Tally:
+    def step(self, number: int, z: Any, t: int) -> LawSeen:
         step, state = self.learner.step, self.store.state
         try:
             if self.learner.random_step:
@@ -101,7 +101,7 @@ class _Machine:
         except FAILURES as error:
             raise failure(error, f"{self.learner.step_name}({brief(state(number))}, {brief(z)}, {t})") from error
 
-    def finish(self, number: int) -> Tally:
+    def finish(self, number: int) -> LawSeen:
         finish, state, observer = self.learner.finish, self.store.state, self.observer
         try:
             if self.learner.random_finish:
@@ -126,7 +126,7 @@ class _Machine:
         return learner.finish(state, **({"rng": rng} if learner.random_finish else {}))
 
 
-def _spread(law: Tally, places: dict[int, int]) -> Spread:
+def _spread(law: LawSeen, places: dict[int, int]) -> Spread:
     if len(law) == 1:
         return places[next(iter(law))]
     return tuple((places[number], ratio(law[number], sum(law.values()))) for number in sorted(law))
@@ -175,7 +175,7 @@ def replay_online(e: OnlineEvidence, problem: Problem, plan: ReplayPlan) -> tupl
     def listed(law: ListedLaw) -> Hashable:
         return behaviours.of((h, ratio(w, law.mass)) for h, w in law.weights.items())
 
-    def real(law: Tally) -> Hashable:
+    def real(law: LawSeen) -> Hashable:
         return behaviours.of((matcher.partner(k), ratio(w, sum(law.values()))) for k, w in law.items())
 
     with watching(problem) as watch:

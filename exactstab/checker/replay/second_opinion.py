@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from exactstab.checker.kernel.arithmetic import Invalid
-from exactstab.checker.replay.observer import Observer, Tally, failure
+from exactstab.checker.replay.observer import LawSeen, Observer, failure
 from exactstab.exact.reals import as_number, ratio
 from exactstab.model.equality import snapshot
 from exactstab.model.law import Law, parts_of
@@ -64,7 +64,7 @@ def _surprise(seen: int, runs: int, p: Any) -> float:
     return sum(count * math.log(count / runs / max(chance, 1e-30)) for count, chance in sides if count)
 
 
-def second_opinion(observer: Observer, run: Callable[[Seeded], Any], law: Tally, call: str) -> None:
+def second_opinion(observer: Observer, run: Callable[[Seeded], Any], law: LawSeen, call: str) -> None:
     """Raise `Invalid` if seeded runs give an outcome outside the law, or frequencies that it would hardly give."""
     rng, seen, mass, end = Seeded(call), Counter[int](), sum(law.values()), time.process_time() + _SECONDS
     for runs in range(1, _MOST_RUNS + 1):

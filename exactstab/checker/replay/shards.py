@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from exactstab.checker.replay.observer import Observed, Observer, Tally
+from exactstab.checker.replay.observer import LawSeen, Observed, Observer
 from exactstab.checker.replay.order import DatasetOrder
 from exactstab.exact.reals import ratio
 from exactstab.limits import Limits
@@ -42,7 +42,9 @@ def record(problem: Problem, limits: Limits, order: DatasetOrder, start: int, st
     }
 
 
-def laws_in(shard: dict[str, Any], observer: Observer, run: Callable[[int], Tally]) -> tuple[list[int], list[Tally]]:
+def laws_in(
+    shard: dict[str, Any], observer: Observer, run: Callable[[int], LawSeen]
+) -> tuple[list[int], list[LawSeen]]:
     """For each dataset the place of its law, and those laws as the observer numbers hypotheses.
 
     A law with a hypothesis that JSON cannot hold is got by `run`, from the place of the first dataset that gave it.
@@ -50,7 +52,7 @@ def laws_in(shard: dict[str, Any], observer: Observer, run: Callable[[int], Tall
     ids = np.frombuffer(zlib.decompress(base64.b64decode(shard["ids"])), _dtype(len(shard["laws"])))
     observer.floats |= shard["floats"]
     numbers = [_adopted(observer, *map(decode, entry)) if len(entry) == 3 else None for entry in shard["hypotheses"]]
-    laws: list[Tally] = []
+    laws: list[LawSeen] = []
     for (hypotheses, weights), first in zip(shard["laws"], np.unique(ids, return_index=True)[1], strict=True):
         law: Any = dict(zip((numbers[k] for k in hypotheses), decode(weights), strict=True))
         laws.append(run(int(first)) if None in law else law)

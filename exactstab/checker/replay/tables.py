@@ -107,7 +107,8 @@ class _Table:
         """With `ranks`, just those are run, in this process."""
         if ranks is None:
             self.in_shards(advance)
-            self.check(some_ranks(len(self.table), _RECHECKS)[::-1])  # For a learner that keeps state.
+            self.observer.forget()
+            self.check(some_ranks(len(self.table), _RECHECKS)[::-1])  # For callbacks that keep state.
         else:
             self.check(ranks)
             advance(len(ranks))

@@ -7,7 +7,7 @@ from typing import Any
 
 from exactstab.checker.kernel.arithmetic import Doubt, Invalid, require
 from exactstab.checker.kernel.worst import Program
-from exactstab.checker.replay.observer import Observer, Tally
+from exactstab.checker.replay.observer import LawSeen, Observer
 from exactstab.checker.replay.order import DatasetOrder, some_ranks
 from exactstab.checker.replay.second_opinion import DATASETS, second_opinion
 from exactstab.checker.replay.tables import ReplayPlan
@@ -27,7 +27,7 @@ def replay_worst(program: Program, problem: Problem, plan: ReplayPlan) -> tuple[
     observer, rows = Observer(problem, plan.limits), dict(zip(program.datasets, program.learner, strict=True))
     named: dict[tuple[Any, ...], int] = {}
 
-    def same(law: Tally, row: list[Any]) -> bool:
+    def same(law: LawSeen, row: list[Any]) -> bool:
         vectors = {tuple(k >> z & 1 for z in range(m)): p for k, p in enumerate(row) if p}
         found = {observer.hypotheses[k].losses: ratio(w, sum(law.values())) for k, w in law.items()}
         one_each = all(named.setdefault(observer.hypotheses[k].losses, k) == k for k in law)
