@@ -152,6 +152,8 @@ class _Run:
         answer = pool.result(sent.ticket)
         if isinstance(answer, Failure):
             pool.close()
+            if answer.unlike:
+                raise NoWorkers(answer.text)
             (self.here or self.work)(sent.start, sent.stop)
             raise NoWorkers(
                 f"A worker failed on work that succeeds in this process:\n{answer.text}\n"
