@@ -34,6 +34,9 @@ def alike(a: Any, b: Any) -> bool:
         return repr(a) == repr(b)
     if isinstance(a, np.ndarray):
         return a.dtype == b.dtype and alike(a.tolist(), b.tolist())
+    if isinstance(a, set | frozenset) and not set(map(type, a)) <= {*_EXACT, float}:
+        twins = {item: item for item in b}  # The order of such a set may differ from one process to the next.
+        return all(alike(item, twins.get(item)) for item in a)
     if isinstance(a, Mapping | Set):
         keys = list(a) == list(b) and all(map(alike, a, b))
         return keys and (not isinstance(a, Mapping) or all(map(alike, a.values(), b.values())))
