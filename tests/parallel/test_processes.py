@@ -7,6 +7,7 @@ import signal
 import threading
 import time
 from contextlib import closing
+from unittest.mock import ANY
 
 import pytest
 from hypothesis import given, settings
@@ -148,7 +149,7 @@ def test_a_stopped_driver_leaves_no_process_and_resumes(tmp_path, sent):
     assert finished(*command, cwd=tmp_path)[0] == 0
     assert before == {path: path.stat().st_ino for path in before}
     expected = es.certify(es.Problem(domain=range(3), learner=lambda s: s[0] + max(s), loss=lambda h, z: h * z), 6)
-    assert json.loads((tmp_path / "c.json").read_text()) == dict(expected)
+    assert json.loads((tmp_path / "c.json").read_text()) == {**expected, "source_sha256": ANY}
 
 
 def test_a_script_needs_no_guard_and_a_small_run_imports_no_pool(tmp_path):
