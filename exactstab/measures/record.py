@@ -102,6 +102,11 @@ class Measure(Generic[T_co]):
         vars(at)["__signature__"], at.__name__, at.__doc__ = signature, self.name, self.convention
         return at
 
+    def __call__(self, holder: Measured, *given: Any, **named: Any) -> Any:
+        """For `Analysis.delta(a, 2)`, as with a method."""
+        at: Any = self.__get__(holder, type(holder))
+        return at(*given, **named)
+
     @property
     def runs_learner(self) -> bool:
         return bool(self.needs & (Needs.LOSS | Needs.EQUALITY))

@@ -32,7 +32,6 @@ class Move(NamedTuple):
 class Relation(ABC):
     """A maximum over neighbours takes each of its moves in both directions."""
 
-    name: ClassVar[str]
     dropped: ClassVar[int]
     """How many points fewer a neighbour has."""
 
@@ -44,30 +43,20 @@ class Relation(ABC):
     def moves(self, sample: Dataset, index: int, m: int) -> Iterator[Move]:
         """The moves that change this place. Over all datasets, each pair of neighbours comes in one direction."""
 
-    @abstractmethod
-    def adjacent(self, sample: Dataset, neighbor: Dataset, index: int) -> bool:
-        """Whether a change at this place alone leads from the one to the other."""
-
 
 class _Replace(Relation):
-    name, dropped = "replace-one", 0
+    dropped = 0
 
     def moves(self, sample: Dataset, index: int, m: int) -> Iterator[Move]:
         before, after = sample[:index], sample[index + 1 :]
         return (Move(sample, (*before, z, *after), index) for z in range(sample[index] + 1, m))
 
-    def adjacent(self, sample: Dataset, neighbor: Dataset, index: int) -> bool:
-        return sample != neighbor and removal(sample, index).neighbor == removal(neighbor, index).neighbor
-
 
 class _Remove(Relation):
-    name, dropped = "remove-one", 1
+    dropped = 1
 
     def moves(self, sample: Dataset, index: int, m: int) -> Iterator[Move]:
         yield removal(sample, index)
-
-    def adjacent(self, sample: Dataset, neighbor: Dataset, index: int) -> bool:
-        return removal(sample, index).neighbor == neighbor
 
 
 REPLACE: Relation = _Replace()

@@ -1,6 +1,6 @@
 """Every measure by its definition, over datasets and neighbours that a subclass lists.
 
-The graph lists them one by one. The checker of certificates lists the same ones without repeats.
+The graph lists them one by one. A search's small tables list the same ones without repeats.
 """
 
 from __future__ import annotations

@@ -91,6 +91,15 @@ def test_another_dual_entry(name):
             assert es.verify(document).status == "invalid"
 
 
+def test_negative_multipliers_prove_nothing():
+    """The two entries cancel in every row, and their price would bring the bound down to 0."""
+    document = sample("gamma")
+    y = str(-F(document["optimum"]) / (2 * F(document["bound"])))
+    constant = {"learner": [["0"] * 3] * 6, "optimum": "0", "lower": "0", "upper": "0"}
+    found = es.verify(document | constant | {"dual": [*document["dual"], [0, 1, 0, y], [1, 0, 0, y]]})
+    assert (found.status, "negative" in found.summary) == ("invalid", True)
+
+
 def test_a_dual_may_join_only_neighbours():
     document = sample("beta")
     assert "not neighbours" in es.verify(document | {"dual": [[0, 5, 0, "1"]]}).summary

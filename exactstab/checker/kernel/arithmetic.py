@@ -37,7 +37,7 @@ COMPARE = {"Lt": "lt", "LtE": "le", "Gt": "gt", "GtE": "ge", "Eq": "eq", "NotEq"
 
 
 class Arithmetic:
-    """Rationals alone. `exactstab verify` has a subclass for what lies `beyond` them."""
+    """Rationals alone, held everywhere as `a`. `exactstab verify` has a subclass for what lies `beyond` them."""
 
     digits, steps = 2_000_000, 20_000_000
     doubts: Any = Doubt

@@ -10,7 +10,6 @@ from typing import Any
 from exactstab.checker.kernel.arithmetic import COMPARE, Arithmetic, Valueless, require
 
 NUMERAL = re.compile(r"(?<![\w.])(?=\.?[0-9])([0-9_]*)\.?([0-9_]*)(?:[eE]([+-]?[0-9]+))?")
-STATISTICS = ("E", "Var", "P", "quantile")
 
 
 def truth(value: Any) -> Any:
@@ -30,8 +29,8 @@ class Sentence:
 
     def free(self, root: ast.AST) -> set[str]:
         """The random variables that the value depends on."""
-        calls = [x for x in ast.walk(root) if isinstance(x, ast.Call) and ast.unparse(x.func) in STATISTICS]
-        bound = {node for call in calls for node in ast.walk(call)}
+        calls = [x for x in ast.walk(root) if isinstance(x, ast.Call)]
+        bound = {node for x in calls if ast.unparse(x.func) in ("E", "Var", "P", "quantile") for node in ast.walk(x)}
         return {x.id for x in {*ast.walk(root)} - bound if isinstance(x, ast.Name)} & {"G", "Gbar"}
 
     def value(self, node: ast.expr, drawn: Any = None) -> Any:

@@ -55,10 +55,12 @@ def over_pairs(score: Any, reads: str = "density", removed: int = 0, accepts: An
         (p, q), _ = neighbours(e, removed, reads, witness)
         if getattr(score, "func", None) is not by_events or not p.sums:
             return e.a.apply(then, score(e, p, q, x))
-        named = set(map(text_of, witness.pop("event")))
-        require(named <= {text_of(h.label) for h in p.weights}, "An event has a hypothesis that cannot occur.")
-        event = [sum(w for h, w in law.weights.items() if text_of(h.label) in named) for law in (p, q)]
-        return e.a.apply(then, score.args[0](e, [(event[0] * q.mass, event[1] * p.mass)], p.mass * q.mass, x))
+        pools = defaultdict[str, list[Any]](list)  # Where hypotheses print alike, the most telling one is meant.
+        for h, w in sorted(p.weights.items(), key=lambda hw: float(ratio(hw[1], hw[1] + q.weights.get(hw[0], 0)))):
+            pools[text_of(h.label)].append((w * q.mass, q.weights.get(h, 0) * p.mass))
+        named = [(pools[text_of(label)] or [None]).pop() for label in witness.pop("event")]
+        require(all(named), "An event has a hypothesis that cannot occur.")
+        return e.a.apply(then, score.args[0](e, [[sum(h[k] for h in named) for k in (0, 1)]], p.mass * q.mass, x))
 
     return Rule(value, attained, reads, removed, accepts)
 

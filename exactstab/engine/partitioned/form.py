@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -84,12 +84,13 @@ class PartitionedForm(Shortcut):
             yield from of_kind[relation](kind)
 
     def law_cliques(self, relation: Relation) -> Iterator[Cliques]:
-        if relation is not REPLACE:  # A removal changes one cell alone.
-            yield from self.loss_cliques(relation)
-            return
-        for kind in range(len(self.cells)):
-            yield from self._moves.within(kind, leaving=False)
-        yield from self._moves.between()
+        """A removal changes one cell alone, and a replacement one or two."""
+        within = (block for kind in range(len(self.cells)) for block in self._moves.within(kind, leaving=False))
+        blocks: dict[Relation, Callable[[], Iterator[Cliques]]] = {
+            REPLACE: lambda: chain(within, self._moves.between()),
+            REMOVE: lambda: self.loss_cliques(REMOVE),
+        }
+        return blocks[relation]()
 
     def event(self, sides: Sequence[Dataset], places: Sequence[int], hypotheses: Sequence[Any]) -> Event:
         changed = sorted({self.layout.locate(place)[0] for place in places})
