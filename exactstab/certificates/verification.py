@@ -137,7 +137,7 @@ def _verify_values(document: Document, family: Family | None, plan: ReplayPlan) 
         entries = (
             f"only {done:,} of its {everything:,} entries" if done < everything else f"all {done:,} of its entries"
         )
-        summary += f" The learner and the loss were replayed on {entries}."
+        summary += " ".join([f" The learner and the loss were replayed on {entries}.", *problem.assumptions])
     status: Literal["valid", "partial"] = "partial" if done < everything else "valid"
     return Verification(
         status, plain(summary + scope), done, statements.values, tuple(statements.claims), statements.e.n

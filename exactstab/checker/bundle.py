@@ -14,7 +14,7 @@ It exits 0 for valid, 1 for invalid, 2 for unreadable, and 3 for what it cannot 
 
 
 def one_file() -> str:
-    """The kernel's own text, with its imports gathered, its docstrings as headings, and single blank lines."""
+    """The kernel's own text, with its imports gathered, its docstrings as headings, and fewer blank lines."""
     plain, named, sections = set[str](), defaultdict[str, set[str]](set), []
     for name in MODULES:
         text = files("exactstab.checker.kernel").joinpath(f"{name}.py").read_text(encoding="utf-8")
@@ -27,4 +27,4 @@ def one_file() -> str:
         sections.append(f"\n# {ast.get_docstring(tree)}\n{body.strip()}\n")
     lines = [f"from {module} import {', '.join(sorted(named[module]))}\n" for module in sorted(named)]
     standard = [f"import {', '.join(sorted(plain))}\n", *(line for line in lines if "exactstab" not in line)]
-    return re.sub(r"\n{3,}", "\n\n", "".join([_HEAD, *standard, *sections]))
+    return re.sub(r'(?<=""")\n(?=\n    )|\n(?=\n\n)', "", "".join([_HEAD, *standard, *sections]))
