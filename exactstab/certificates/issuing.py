@@ -111,8 +111,10 @@ def issue(
         wanted += [parse(str(part), (), evaluator.limits) for part in result.parts if _is_stated(part.name)]
     results = [evaluator.result(expression) for expression in {e.text: e for e in wanted}.values()]
     evidence = _evidence(evaluator, [*wanted, *asserted])
+    features = _features(evaluator, evidence)
     document = {
-        "format": FORMAT,
+        "format": FORMAT + bool(features),
+        **({"features": features} if features else {}),
         "release": __version__,
         **({"source_sha256": _hash(target)} if isinstance(target, str | os.PathLike) else {}),
         "n": evaluator.n,
@@ -123,6 +125,12 @@ def issue(
         "evidence": evidence,
     }
     return Certificate(document), results
+
+
+def _features(evaluator: Evaluator, evidence: dict[str, Any]) -> list[str]:
+    """What the certificate holds that format 1 cannot."""
+    used: dict[str, bool] = {}
+    return [name for name in used if used[name]]
 
 
 def _hash(target: PathLike) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from exactstab.checker.kernel.arithmetic import Arithmetic, require
 from exactstab.checker.kernel.language import Sentence
 
-FORMAT = 1
+FORMAT, FEATURES = 1, list[str]()
 RATIONAL = re.compile(r"(-?[0-9]+)(?:/([1-9][0-9]*))?")
 text_of = json.JSONEncoder(sort_keys=True).encode
 
@@ -46,7 +46,9 @@ def plain(text: str) -> str:
 class Document:
     def __init__(self, data: Any, a: Arithmetic) -> None:
         require(isinstance(data, dict) and type(data.get("format")) is int, 'it has no "format"', ValueError)
-        require(data["format"] == FORMAT, f"it has format {data['format']}. Upgrade exactstab", ValueError)
+        self.features = [*data.get("features", ())]  # Format 2 is format 1 with these.
+        known = data["format"] == FORMAT + bool(self.features) and {*self.features} <= {*FEATURES}
+        require(known, f"it has format {data['format']}, or a feature that is not known. Upgrade exactstab", ValueError)
         self.data, self.a, self.number = data, a, cache(self.read_number)
 
     def read_number(self, text: str) -> Any:
