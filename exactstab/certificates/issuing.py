@@ -129,7 +129,9 @@ def issue(
 
 def _features(evaluator: Evaluator, evidence: dict[str, Any]) -> list[str]:
     """What the certificate holds that format 1 cannot."""
-    used: dict[str, bool] = {}
+    used = {
+        "no_loss": not evaluator.problem.has_loss,
+    }
     return [name for name in used if used[name]]
 
 

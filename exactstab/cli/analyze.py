@@ -29,7 +29,7 @@ def run(
             "--measure",
             "-m",
             metavar="EXPR",
-            help="What to compute. Repeatable.  [default: gamma, beta, gap]",
+            help="What to compute. Repeatable.  [default: gamma, beta, gap; with no loss, beta, epsilon]",
             autocompletion=options.complete_measure,
         ),
     ] = None,

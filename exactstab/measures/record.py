@@ -11,9 +11,10 @@ from fractions import Fraction
 from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar, overload
 
 from exactstab.engine.form import Form, Needs
+from exactstab.errors import Undefined
 from exactstab.exact.reals import Number, Real, as_number
 from exactstab.expressions import Argument, Query
-from exactstab.model.applicability import require_defined
+from exactstab.model.applicability import NO_LOSS, require_defined
 from exactstab.model.neighbors import REPLACE, Relation
 from exactstab.model.witnesses import Finding
 
@@ -113,6 +114,8 @@ class Measure(Generic[T_co]):
 
     def admit(self, form: Form) -> None:
         """Refuse at once if it is past a limit."""
+        if Needs.LOSS in self.needs and not form.problem.has_loss:
+            return
         if self.runs_learner:
             form.admit(self.name, self.needs)
         if self.own_limit is not None:
@@ -120,6 +123,8 @@ class Measure(Generic[T_co]):
 
     def require(self, form: Form) -> None:
         """Raise `Undefined` if it has no meaning for the learner's outputs."""
+        if Needs.LOSS in self.needs and not form.problem.has_loss:
+            raise Undefined(NO_LOSS)
         tables = form.tables(self.neighbors) if self.runs_learner else ()
         blind = Needs.EQUALITY in self.needs and not all(table.outputs.comparable for table in tables)
         hypotheses = (h.shown for table in tables for h in table.hypotheses)

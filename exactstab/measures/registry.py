@@ -29,6 +29,7 @@ VOCABULARY = Vocabulary(
     [name for name, measure in MEASURES.items() if Needs.GAP_LAW in measure.needs],
 )
 DEFAULT_MEASURES = ("gamma", "beta", "gap")
+DEFAULTS_WITHOUT_LOSS = ("beta", "epsilon")
 SIZES = ("n", "m")
 """These need no explaining."""
 

@@ -12,6 +12,11 @@ from exactstab.messages import brief
 from exactstab.model.comparing import compares_as_number, compares_as_numpy, equality_owner
 from exactstab.model.continuous import CUT_HINT, Continuous
 
+NO_LOSS = (
+    "The problem has no loss. Give Problem(loss=f), where f(h, z) is a number, or ask for a measure of the law, "
+    "such as beta or epsilon."
+)
+
 
 def require_defined(name: str, hypotheses: Iterable[object], *, closed_form: bool, blind: bool) -> None:
     """Raise `Undefined`, with the reason, if the measure has no meaning for these hypotheses.

@@ -63,13 +63,15 @@ class Partitioned(Problem):
         ]
         if not any(weights):
             raise InputError("Every Cell has weight 0. Give at least one a positive weight.")
+        if len({cell.problem.has_loss for cell in cells}) > 1:
+            raise InputError("Only some of the cells' problems have a loss. Give each of them one, or none of them.")
         self.layout = Layout(kinds)
         identify = self._identify if any(cell.problem.identify for cell in cells) else None
         binary = all(cell.problem.floats == "binary" for cell in cells)
         super().__init__(
             domain=[0],
             learner=_Cells(self._learn),
-            loss=self._loss,
+            loss=self._loss if cells[0].problem.has_loss else None,
             identify=identify,
             floats="binary" if binary else "exact",
         )

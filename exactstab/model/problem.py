@@ -23,12 +23,17 @@ _MOST_POINTS = 1_000_000
 Weights = Iterable[Any] | Mapping[Any, Any] | Law[Any]
 
 
+def no_loss(h: Any, z: Any) -> int:
+    """Stands in for a loss that was not given, so that tables keep their shape. No measure reads it."""
+    return 0
+
+
 class Problem:
     """What is analyzed. Every argument is given by keyword.
 
     - `domain`: distinct, hashable points.
     - `learner`: a function of the ordered sample, or a learner of another form such as `on_counts`.
-    - `loss`: `loss(h, z)`, an exact number.
+    - `loss`: `loss(h, z)`, an exact number. Without it, only the measures of the law are defined.
     - `distribution`: uniform by default, else a sequence in domain order, or a mapping or a Series from points.
     - `identify`: gives a key to hypotheses that do not compare by value, such as functions.
     - `floats`: "binary" takes a float loss at its binary value, in place of refusing an inexact one.
@@ -47,13 +52,14 @@ class Problem:
         *,
         domain: Iterable[Hashable],
         learner: Callable[..., Any],
-        loss: Callable[[Any, Any], Any],
+        loss: Callable[[Any, Any], Any] | None = None,
         distribution: Weights | None = None,
         identify: Callable[[Any], Any] | None = None,
         floats: Literal["exact", "binary"] = "exact",
     ) -> None:
         if floats not in ("exact", "binary"):
             raise InputError(f'floats is {brief(floats)}. Give "exact" or "binary".')
+        loss = no_loss if loss is None else loss
         if takes_rng(loss, "loss", ["h", "z"]) or (identify is not None and takes_rng(identify, "identify", ["h"])):
             raise InputError("Only the learner may take rng. Move the randomness into the hypothesis.")
         if isinstance(domain, Set) and not isinstance(distribution, Mapping | Law | None):
@@ -74,6 +80,10 @@ class Problem:
     @property
     def m(self) -> int:
         return len(self.domain)
+
+    @property
+    def has_loss(self) -> bool:
+        return self.loss is not no_loss
 
     @property
     def collision(self) -> Fraction:

@@ -13,13 +13,14 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
+from exactstab.errors import Undefined
 from exactstab.exact.polynomials import maximize
 from exactstab.exact.rationals import from_fmpq, to_fmpq
 from exactstab.exact.reals import Number, log, magnitude, ratio, sqrt, total
 from exactstab.exact.values import INF, Distribution, best_of
 from exactstab.expressions import Query
 from exactstab.limits import Limits
-from exactstab.model.applicability import as_vectors, require_defined
+from exactstab.model.applicability import NO_LOSS, as_vectors, require_defined
 from exactstab.model.datasets import Dataset
 from exactstab.model.neighbors import REMOVE, REPLACE, Move, Relation
 from exactstab.model.witnesses import Finding, Witness, witness_of
@@ -46,6 +47,7 @@ class Group(NamedTuple):
 class Definitions(ABC):
     identified = False
     """Whether hypotheses are shown by the keys of `identify`."""
+    has_loss = True
 
     def __init__(self, domain: Sequence[Any], distribution: Sequence[Fraction], n: int, limits: Limits) -> None:
         self.domain, self.p, self.n, self.m, self.limits = domain, distribution, n, len(domain), limits
@@ -94,6 +96,8 @@ class Definitions(ABC):
     def require(self, name: str, hypotheses: Iterable[object]) -> None:
         """Raise `Undefined` if the measure has no meaning for these hypotheses."""
         definition = DEFINITIONS[name]
+        if definition.reads == "loss" and not self.has_loss:
+            raise Undefined(NO_LOSS)
         blind = definition.reads == "law" and not self.comparable(self.n - definition.neighbors.dropped)
         require_defined(name, hypotheses, closed_form=definition.closed_form, blind=blind)
 

@@ -80,7 +80,7 @@ class GraphReference(Definitions):
         super().__init__(problem.domain, problem.distribution, n, limits)
         admit_graph(problem.m, n, limits, quotient=quotient)
         self.progress, self.quotient, self.identified = progress, quotient, problem.identify is not None
-        self.registry = Outputs(problem, limits)
+        self.registry, self.has_loss = Outputs(problem, limits), problem.has_loss
         self._outcomes: list[Outcome] = []
         self._outputs: list[Output] = []
         self._comparable: dict[int, bool] = {}

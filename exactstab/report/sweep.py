@@ -14,7 +14,7 @@ from exactstab.errors import InputError
 from exactstab.files import PathLike
 from exactstab.inputs.loader import Family, Target, check_size
 from exactstab.limits import DEFAULT_LIMITS, Limits
-from exactstab.measures.registry import DEFAULT_MEASURES, parse
+from exactstab.measures.registry import DEFAULT_MEASURES, DEFAULTS_WITHOUT_LOSS, parse
 from exactstab.messages import brief
 from exactstab.model.problem import Weights
 from exactstab.parallel.execution import Execution
@@ -36,7 +36,8 @@ def measure_sizes(
     waiting, done = [], []
     for n in sizes:
         evaluator = start(n)
-        wanted = [evaluator.parse(text) for text in texts] or [parse(text) for text in DEFAULT_MEASURES]
+        defaults = DEFAULT_MEASURES if evaluator.problem.has_loss else DEFAULTS_WITHOUT_LOSS
+        wanted = [evaluator.parse(text) for text in texts] or [parse(text) for text in defaults]
         evaluator.admit(wanted)
         if drawing:
             drawing.admit(evaluator, wanted, n in shown)
@@ -109,7 +110,7 @@ def sweep(
     scheduler: Any = None,
     checkpoint: PathLike | None = None,
 ) -> Sweep:
-    """The measures (gamma, beta and gap by default) at each of the sizes, in rising order.
+    """The measures at each size, in rising order: by default gamma, beta and gap, or with no loss beta and epsilon.
 
     `problem`, `parameters` and `distribution` are those of `load`, and the other options those of `analyze`.
 

@@ -18,13 +18,13 @@ def label(shown: Any) -> Any:
 
 def list_outputs(outputs: Outputs) -> dict[str, Any]:
     """Every number is text in the expression language, so a real is stored exactly, as its formula."""
-    laws = []
+    laws, scored = [], outputs.problem.has_loss
     for law in outputs.laws:
         mass = sum(law.weights)
         laws.append([[h, formula(ratio(weight, mass))] for h, weight in zip(*law, strict=True)])
     return {
         "identified": outputs.problem.identify is not None,
         "hypotheses": [label(h.shown) for h in outputs.hypotheses],
-        "losses": [[formula(h.loss(z)) for z in range(len(h.losses))] for h in outputs.hypotheses],
+        "losses": [[formula(h.loss(z)) for z in range(len(h.losses)) if scored] for h in outputs.hypotheses],
         "laws": laws,
     }

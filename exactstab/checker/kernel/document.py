@@ -10,7 +10,7 @@ from typing import Any
 from exactstab.checker.kernel.arithmetic import Arithmetic, require
 from exactstab.checker.kernel.language import Sentence
 
-FORMAT, FEATURES = 1, list[str]()
+FORMAT, FEATURES = 1, ["no_loss"]
 RATIONAL = re.compile(r"(-?[0-9]+)(?:/([1-9][0-9]*))?")
 text_of = json.JSONEncoder(sort_keys=True).encode
 
@@ -49,7 +49,7 @@ class Document:
         self.features = [*data.get("features", ())]  # Format 2 is format 1 with these.
         known = data["format"] == FORMAT + bool(self.features) and {*self.features} <= {*FEATURES}
         require(known, f"it has format {data['format']}, or a feature that is not known. Upgrade exactstab", ValueError)
-        self.data, self.a, self.number = data, a, cache(self.read_number)
+        self.data, self.a, self.number, self.scored = data, a, cache(self.read_number), "no_loss" not in self.features
 
     def read_number(self, text: str) -> Any:
         if found := RATIONAL.fullmatch(text):

@@ -53,8 +53,9 @@ class Evidence:
         self.identified, labels, rows, laws = fields(data, f"{self.table_key} {self.more_keys}", **kinds)
         self.hypotheses = [Listed(h, [*map(document.number, row)]) for h, row in zip(labels, rows, strict=True)]
         for h in self.hypotheses:
-            continuous = isinstance(h.label, dict) and h.label.keys() in ({"normal"}, {"laplace"})
-            require(len(h.losses) == (0 if continuous else self.m), "A hypothesis lacks one loss for each point.")
+            m = 0 if isinstance(h.label, dict) and h.label.keys() in ({"normal"}, {"laplace"}) else self.m
+            require(len(h.losses) == m * document.scored, "A hypothesis lacks one loss for each point.")
+            h.losses = h.losses or [0] * m  # With no loss, `admit` lets no measure read these.
         self.laws = [ListedLaw(self.chances(law, self.hypotheses)) for law in laws]
         self.comparable, self.tables = dict[int, bool](), dict[int, list[ListedLaw]]()
         for size, part in {n: data, **({n - 1: data["smaller"]} if "smaller" in data else {})}.items():
@@ -71,6 +72,7 @@ class Evidence:
 
     def admit(self, reads: str, removed: int) -> None:
         """Raise `Valueless` if a measure has no meaning here. It `reads` the loss, the law, or a density too."""
+        require(reads != "loss" or self.document.scored, "The problem has no loss.", Valueless)
         self.lacks_smaller |= self.n - removed not in self.tables
         require(self.n - removed in self.tables, "The certificate has no evidence for n - 1 points.", Valueless)
         finite = {bool(law.sums) for size in {self.n, self.n - removed} for law in {*self.tables[size]}}

@@ -45,6 +45,7 @@ class Matcher:
         require(list(e.places) in domains, "The target has another domain than the certificate.")
         require(list(problem.distribution) == e.p, "The target has another distribution than the certificate.")
         require(e.identified == (problem.identify is not None), "The target and the certificate differ on `identify`.")
+        require(e.document.scored == problem.has_loss, "Only one of the target and the certificate has a loss.")
         self.partners: dict[int, Listed] = {}
         self._free = defaultdict[str, dict[Listed, None]](dict)
         self._keys = {h: text_of(_by_value(h.label)) for h in e.hypotheses}

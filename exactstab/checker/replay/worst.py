@@ -19,6 +19,7 @@ from exactstab.running.sources import calls_on, watching
 def replay_worst(program: Program, problem: Problem, plan: ReplayPlan) -> tuple[int, int]:
     """Points are matched by their place in the domain, and hypotheses one to one by their losses."""
     m, n = len(program.p), program.n
+    require(problem.has_loss, "The target has no loss.")
     require(problem.m == m, f"The target has {problem.m:,} points, and the certificate {m:,}.")
     order = DatasetOrder(m, n, program.ordered or not problem.learner.order_invariant)
     if (everything := m**n if order.ordered else math.comb(n + m - 1, n)) > plan.limits.datasets:
