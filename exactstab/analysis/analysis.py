@@ -9,6 +9,7 @@ from exactstab.display.html import notebook_table
 from exactstab.display.text import PROSE, item_text, named_text
 from exactstab.engine.form import Context
 from exactstab.errors import InputError, NoValue
+from exactstab.exact.floats import Floats
 from exactstab.exact.reals import Number
 from exactstab.exact.values import Distribution, Value
 from exactstab.expressions import Query, evaluate
@@ -110,6 +111,7 @@ def analyze(
     problem: Target,
     n: int,
     *,
+    floats: Floats | None = None,
     engine: Engine = "table",
     cross_check: bool = True,
     limits: Limits = DEFAULT_LIMITS,
@@ -121,7 +123,8 @@ def analyze(
     """Analyze a problem on every dataset of n points. Nothing is computed until a measure is asked for.
 
     `problem` is a `Problem`, or anything that `load` takes. `engine="graph"` reads the measures off the networkx graph
-    alone; the default engine compares itself with that graph whenever it is cheap.
+    alone; the default engine compares itself with that graph whenever it is cheap. `floats` overrides the
+    problem's own setting, as `--floats` does.
 
     `jobs` is a number of local processes, `scheduler` the address of a Dask cluster or a `Client`, and `checkpoint` a
     folder from which the same call resumes. None of them changes a result.
@@ -131,4 +134,4 @@ def analyze(
     (Fraction(1, 10), Fraction(1, 20), True)
     """
     n, context = check_size(n), Context(limits, progress, Execution(jobs, scheduler, checkpoint))
-    return Analysis(Evaluator(load(problem, n=n), n, context, engine, cross_check=cross_check))
+    return Analysis(Evaluator(load(problem, n=n, floats=floats), n, context, engine, cross_check=cross_check))

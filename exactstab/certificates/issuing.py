@@ -14,6 +14,7 @@ from exactstab.analysis.results import Result, describe_problem
 from exactstab.checker.kernel.document import FORMAT, text_of
 from exactstab.display.text import PROSE, exact_text
 from exactstab.errors import ExactstabError, InputError, Undefined
+from exactstab.exact.floats import Floats
 from exactstab.expressions import Expression
 from exactstab.files import PathLike, write_text
 from exactstab.inputs.loader import Target, locate
@@ -67,6 +68,7 @@ def certify(
     *,
     claims: Iterable[str] | str = (),
     measures: Iterable[str] | str = (),
+    floats: Floats | None = None,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress = silent,
     jobs: int | None = None,
@@ -76,13 +78,20 @@ def certify(
     """A certificate of gamma, beta, gap, the further `measures` and the `claims`, at one sample size.
 
     A false claim raises `Refuted`; one with no truth value raises `Undefined` or `Undecided`.
-    `jobs`, `scheduler` and `checkpoint` are as for `analyze`.
+    `floats`, `jobs`, `scheduler` and `checkpoint` are as for `analyze`.
 
     >>> certify("count_classifier", n=6, claims=["beta <= 1/n"])["values"]["beta"]
     '1/6'
     """
     analysis = analyze(
-        problem, n, limits=limits, progress=progress, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint
+        problem,
+        n,
+        floats=floats,
+        limits=limits,
+        progress=progress,
+        jobs=jobs,
+        scheduler=scheduler,
+        checkpoint=checkpoint,
     )
     return issue(evaluator_of(analysis), claims, measures, problem)[0]
 

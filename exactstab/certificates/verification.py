@@ -20,6 +20,7 @@ from exactstab.checker.replay.tables import ReplayPlan, replay_cells, replay_tab
 from exactstab.checker.replay.worst import replay_worst
 from exactstab.codec import decode_setting, encode_item
 from exactstab.errors import CallbackError, InputError, TooLarge, Undecided
+from exactstab.exact.floats import floats_as
 from exactstab.files import PathLike
 from exactstab.inputs.loader import Family, Target
 from exactstab.limits import DEFAULT_LIMITS, Limits
@@ -132,7 +133,7 @@ def _verify_values(document: Document, family: Family | None, plan: ReplayPlan) 
         summary += " No learner was run: give the target too, to check that the table is that learner's."
     else:
         problem = _rebuild(family, statements.e, settings)
-        with _running():
+        with _running(), floats_as(problem.floats):
             done, everything = _REPLAYS[document.data["form"]](statements.e, problem, plan)
         entries = (
             f"only {done:,} of its {everything:,} entries" if done < everything else f"all {done:,} of its entries"

@@ -38,6 +38,7 @@ def run(
     engine: Annotated[
         EngineChoice, typer.Option(help="graph reads every measure off the networkx graph.")
     ] = EngineChoice.table,
+    floats: options.FloatsOption = None,
     as_json: options.JsonOption = False,
     *,
     table: TableOptions,

@@ -41,6 +41,7 @@ def run(
     ] = None,
     settings: options.SettingsOption = None,
     p: options.DistributionOption = None,
+    floats: options.FloatsOption = None,
     as_json: options.JsonOption = False,
     *,
     table: TableOptions,

@@ -22,6 +22,7 @@ def run(
     cross_check: Annotated[
         bool, typer.Option("--cross-check", help="Confirm measures on the networkx graph wherever that is cheap.")
     ] = False,
+    floats: options.FloatsOption = None,
     as_json: options.JsonOption = False,
     *,
     output: OutputOptions,

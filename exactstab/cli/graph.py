@@ -28,6 +28,7 @@ def run(
     ] = False,
     settings: options.SettingsOption = None,
     p: options.DistributionOption = None,
+    floats: options.FloatsOption = None,
     as_json: options.JsonOption = False,
     *,
     table: TableOptions,

@@ -5,9 +5,16 @@ from __future__ import annotations
 import glob
 import os
 import re
+from enum import StrEnum
 from typing import Annotated
 
 import typer
+
+
+class FloatsChoice(StrEnum):
+    exact = "exact"
+    binary = "binary"
+    approx = "approx"
 
 
 def complete_catalog() -> list[str]:
@@ -49,5 +56,12 @@ SettingsOption = Annotated[
 DistributionOption = Annotated[
     str | None,
     typer.Option("--p", metavar="P", help="Another distribution: 1/3,2/3 in domain order, or a file.csv."),
+]
+FloatsOption = Annotated[
+    FloatsChoice | None,
+    typer.Option(
+        "--floats",
+        help="approx accepts floats, and leaves undecided what rounding could decide. It overrides the file.",
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

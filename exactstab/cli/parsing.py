@@ -10,7 +10,8 @@ from fractions import Fraction
 from typing import Any
 
 from exactstab.errors import InputError, TooLarge
-from exactstab.exact.rationals import parse_rational
+from exactstab.exact.rationals import is_float, parse_rational
+from exactstab.exact.reals import Real
 from exactstab.expressions import constant
 from exactstab.inputs.distribution_file import read_distribution
 from exactstab.inputs.loader import Family, Target, check_size
@@ -112,6 +113,19 @@ def read_settings(assignments: Iterable[str] | None, family: Family) -> dict[str
     return settings
 
 
+def _holds_float(default: Any) -> bool:
+    return any(map(_holds_float, default)) if isinstance(default, tuple | list) else is_float(default)
+
+
+def _as_floats(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_as_floats, value))
+    try:
+        return float(value) if type(value) in (int, Fraction, Real) else value
+    except OverflowError:
+        raise InputError(f"--set gives {brief(value)}, which is too large for a float. Give less than 1e308.") from None
+
+
 class Subject:
     """A TARGET with its `--set` and `--p`."""
 
@@ -119,8 +133,19 @@ class Subject:
         self.family = Family(target)
         self.settings, self.distribution = read_settings(assignments, self.family), distribution
 
+    def _arguments(self, n: int) -> dict[str, Any]:
+        """Under "approx", a setting is a float where its default is one. The file itself may be what says "approx"."""
+        given, floats, defaults = self.settings, self.family.floats, self.family.defaults
+        kept = {name: value for name, value in given.items() if not _holds_float(defaults.get(name))}
+        if floats is None and len(kept) < len(given):
+            with suppress(InputError):
+                floats = self.family.build(n, kept).floats
+        if floats != "approx":
+            return given
+        return {name: value if name in kept else _as_floats(value) for name, value in given.items()}
+
     def problem(self, n: int) -> Problem:
-        problem, text = self.family.build(n, self.settings), self.distribution
+        problem, text = self.family.build(n, self._arguments(n)), self.distribution
         if text is None:
             return problem
         if re.search(r"\.(csv|tsv|txt)$", text, re.IGNORECASE) or ("," not in text and os.path.isfile(text)):

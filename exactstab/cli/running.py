@@ -16,6 +16,7 @@ from typing import Annotated, Any
 import typer
 
 from exactstab.errors import ExactstabError, TooLarge
+from exactstab.exact.floats import floats_as
 from exactstab.limits import Limits
 from exactstab.progress import Progress
 
@@ -36,6 +37,7 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
     """Make a command of a function that returns its exit code.
 
     A parameter `limits` becomes the --max-* flags. Any other dataclass is a group of options, one for each field.
+    A parameter `floats` is in force throughout, so that it holds for every file and table that the command reads.
     """
     signature = inspect.signature(function, eval_str=True)
     groups: dict[str, Any] = {p.name: p.annotation for p in signature.parameters.values() if is_dataclass(p.annotation)}
@@ -60,7 +62,8 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
                 arguments["limits"] = read_limits({flag.name: arguments.pop(f"max_{flag.name}") for flag in flags})
             for name, group in members.items():
                 arguments[name] = groups[name](**{member: arguments.pop(member) for member in group})
-            return function(**arguments)
+            with floats_as(getattr(arguments.get("floats"), "value", None)):
+                return function(**arguments)
 
         raise typer.Exit(_exit_code(call, bool(arguments.get("as_json"))))
 

@@ -57,6 +57,7 @@ def run(
     file: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help="Write the counterexample: a .py or a .csv.")
     ] = None,
+    floats: options.FloatsOption = None,
     as_json: options.JsonOption = False,
     *,
     table: TableOptions,
@@ -86,8 +87,10 @@ def run(
     if file is not None:
         check_destination(file, inputs)
     with working() as progress:
-        if target is None and (settings or p is not None or table.flags()):
-            raise InputError("--set, --p, --loss and --multisets describe a TARGET. Give one, or leave them out.")
+        if target is None and (settings or p is not None or floats or table.flags()):
+            raise InputError(
+                "--floats, --set, --p, --loss and --multisets describe a TARGET. Give one, or leave them out."
+            )
         subject = None if target is None else Subject(table.resolve(target), settings, p)
         request = Request(
             claim=claim,

@@ -27,6 +27,7 @@ def run(
     sample: Annotated[
         int | None, typer.Option(metavar="K", help="Replay only K entries. Such a check is partial, and exits 3.")
     ] = None,
+    floats: options.FloatsOption = None,
     as_json: options.JsonOption = False,
     *,
     table: TableOptions,

@@ -14,6 +14,7 @@ from exactstab.counterexamples.questions import Question
 from exactstab.counterexamples.scopes import Build, OpenScope, TargetScope
 from exactstab.counterexamples.variations import ALONE
 from exactstab.errors import InputError, TooLarge
+from exactstab.exact.floats import Floats
 from exactstab.files import PathLike
 from exactstab.inputs.loader import Family, Target
 from exactstab.inputs.tables import TableProblem
@@ -40,6 +41,7 @@ def search(
     vary: str | Mapping[str, Iterable[Any] | None] | None = None,
     parameters: Mapping[str, Any] | None = None,
     distribution: Weights | None = None,
+    floats: Floats | None = None,
     m: int | Iterable[int] | None = None,
     denominator: int | None = None,
     grid: int | None = None,
@@ -68,9 +70,12 @@ def search(
     execution = Execution(jobs, scheduler, checkpoint)
     request = Request(claim, given, n, vary, m, denominator, grid, seed, budget, limits, execution)
     if target is None:
-        _refuse({"--set": parameters, "--p": distribution}, "needs a TARGET, the problem that it changes")
+        _refuse(
+            {"--set": parameters, "--p": distribution, "--floats": floats},
+            "needs a TARGET, the problem that it changes",
+        )
         return request.over_problems(progress)
-    family = Family(target)
+    family = Family(target, floats)
     weights = list(distribution) if isinstance(distribution, Iterator) else distribution
     fixed = dict(parameters or {})
     name = os.fspath(target) if isinstance(target, str | os.PathLike) else "the problem"

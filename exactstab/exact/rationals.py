@@ -11,6 +11,7 @@ from typing import Any
 from flint import fmpq, fmpz
 
 from exactstab.errors import BadValue, InputError, TooLarge
+from exactstab.exact.floats import SWITCH, approximating
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.messages import brief
 
@@ -58,7 +59,8 @@ def binary_value(value: Any) -> Fraction | None:
 def as_rational(value: Any, role: str, *, binary: bool = False) -> Rational:
     """The exact value of a user's number, on Python's own integers, so that nothing can wrap.
 
-    A float passes when it is exactly the decimal that it prints as, or when `binary` is set.
+    With `binary`, a float counts at its binary value. Otherwise it counts as the decimal that it prints as, and must be
+    exactly that unless floats are "approx".
     """
     if type(value) is int:
         return value
@@ -71,11 +73,17 @@ def as_rational(value: Any, role: str, *, binary: bool = False) -> Rational:
     if isinstance(value, Decimal) and value.is_finite():
         return parse_rational(Decimal.__str__(value))
     if is_float(value) and (exact := binary_value(value)) is not None:
-        if binary or exact == parse_rational(str(value)):
+        if binary:
             return exact
-        fix = "Write Fraction(k, n) in place of k / n, and Fraction('0.1') in place of 0.1."
+        printed = parse_rational(float.__repr__(value) if isinstance(value, float) else str(value))
+        if exact == printed or approximating():
+            return printed
+        fix = (
+            "Write Fraction(k, n) in place of k / n, Fraction('0.1') in place of 0.1, and es.exp, es.log or es.sqrt in "
+            f"place of math's and NumPy's. Or, to accept rounding, {SWITCH}."
+        )
         if role == "a loss":
-            fix += ' To take such losses at their binary value, pass Problem(floats="binary").'
+            fix += ' Problem(floats="binary") accepts it in losses alone.'
         raise BadValue(f"the float {value} as {role}", fix)
     raise BadValue(f"{brief(value)} as {role}", "Give a finite number: an int, a Fraction or a Decimal.")
 

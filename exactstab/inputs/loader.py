@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from exactstab.errors import InputError
+from exactstab.exact.floats import Floats, checked_floats, floats_as, floats_in_force
 from exactstab.exact.rationals import is_float
 from exactstab.inputs.tables import TableProblem
 from exactstab.messages import brief, did_you_mean
@@ -67,15 +68,22 @@ def run_file(path: Path) -> ModuleType:
 class Family:
     """A target, opened once: it builds the problem for any sample size and parameters."""
 
-    def __init__(self, target: Target) -> None:
+    floats: Floats | None = None
+    """What overrides the target's own setting."""
+
+    def __init__(self, target: Target, floats: Floats | None = None) -> None:
+        if floats := floats_in_force() if floats is None else checked_floats(floats):
+            self.floats = floats
         self.name, self.doc = str(target.source) if isinstance(target, TableProblem) else "problem", ""
         self.definition: Any = target
         if isinstance(target, str | os.PathLike):
-            module = run_file(locate(target))
+            with floats_as(floats):
+                module = run_file(locate(target))
             self.name, self.doc = os.fspath(target), inspect.cleandoc(module.__doc__ or "")
             if not hasattr(module, "problem"):
                 raise InputError(f"{self.name} does not define `problem`. End it with: problem = es.Problem(...)")
             self.definition = module.problem
+        self.definition = self._overridden(self.definition)
         self.defaults: dict[str, Any] = {}
         """The parameters that can be set. One with no default maps to `inspect.Parameter.empty`."""
         if not isinstance(self.definition, Problem):
@@ -89,6 +97,10 @@ class Family:
         self.takes_n = "n" in self.defaults
         self.defaults.pop("n", None)
 
+    def _overridden(self, problem: Any) -> Any:
+        differs = isinstance(problem, Problem) and self.floats not in (None, problem.floats)
+        return problem.with_floats(self.floats) if differs else problem
+
     def build(
         self, n: int | None, parameters: Mapping[str, Any] | None = None, distribution: Weights | None = None
     ) -> Problem:
@@ -100,7 +112,8 @@ class Family:
             arguments = {**({"n": n} if self.takes_n else {}), **settings}
             call = f"problem({', '.join(f'{name}={brief(value)}' for name, value in arguments.items())})"
             try:
-                problem = copy.copy(self.definition(**arguments))
+                with floats_as(self.floats):
+                    problem = copy.copy(self._overridden(self.definition(**arguments)))
             except FAILURES as error:
                 raise explain(error, call) from error
             if not isinstance(problem, Problem):
@@ -142,12 +155,14 @@ def load(
     n: int | None = None,
     parameters: Mapping[str, Any] | None = None,
     distribution: Weights | None = None,
+    floats: Floats | None = None,
 ) -> Problem:
     """The problem of a catalog name, a problem file, or a function that returns one.
 
-    `n` goes to a function with a parameter of that name; `parameters` and `distribution` are `--set` and `--p`.
+    `n` goes to a function with a parameter of that name; `parameters` and `distribution` are `--set` and `--p`, and
+    `floats` overrides the problem's own setting.
 
     >>> load("count_classifier").domain
     (0, 1)
     """
-    return Family(target).build(n if n is None else check_size(n), parameters, distribution)
+    return Family(target, floats).build(n if n is None else check_size(n), parameters, distribution)

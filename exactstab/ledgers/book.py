@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar
 
 from exactstab.analysis.verdicts import Verdict
 from exactstab.errors import InputError
+from exactstab.exact.floats import Floats, floats_as
 from exactstab.inputs.loader import Target, catalog_files, locate, run_file
 from exactstab.ledgers.cases import Checking
 from exactstab.ledgers.claims import CheckResult, Claim, Test
@@ -170,13 +171,24 @@ def check(
     only: str | Collection[str] | None = None,
     wide: bool = False,
     cross_check: bool = False,
+    floats: Floats | None = None,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress = silent,
 ) -> CheckResult:
     """Check ledgers claim by claim: objects, files or names of papers, and by default every paper in the catalog.
 
-    `only` picks claims by id. `wide` uses each claim's wider scope. `cross_check` is as for `analyze`.
+    `only` picks claims by id. `wide` uses each claim's wider scope. `floats` and `cross_check` are as for `analyze`.
     """
+    with floats_as(floats):
+        return _check(ledgers, only, Checking(limits, wide, cross_check), progress)
+
+
+def _check(
+    ledgers: Sequence[Ledger | str | os.PathLike[str]],
+    only: str | Collection[str] | None,
+    run: Checking,
+    progress: Progress,
+) -> CheckResult:
     opened: dict[str, Ledger] = {}
     for name, ledger in map(_open, ledgers or catalog_files("papers")):
         if not ledger._claims:
@@ -186,10 +198,9 @@ def check(
     claims = [(name, claim) for name, ledger in opened.items() for claim in ledger._claims.values()]
     if only is not None:
         claims = _picked(claims, [only] if isinstance(only, str) else only)
-    run = Checking(limits, wide, cross_check)
     scopes = [admit(claim, run) for _, claim in claims]
     results = tuple(judge(name, claim, scopes.pop(0), run, progress) for name, claim in claims)
-    return CheckResult({name: opened[name].title for name, _ in claims}, results, wide)
+    return CheckResult({name: opened[name].title for name, _ in claims}, results, run.wide)
 
 
 def _picked(claims: Sequence[tuple[str, Claim]], wanted: Collection[str]) -> list[tuple[str, Claim]]:

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar, overload
 from exactstab.display.html import notebook_table
 from exactstab.display.text import PROSE, item_text
 from exactstab.errors import BadValue
+from exactstab.exact.floats import rescaling_hint, sums_to_one
 from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import Number, Real, agree, as_number, formula, ratio, sign, total
 from exactstab.messages import brief
@@ -40,10 +41,10 @@ class Law(NotAValue, Generic[T_co]):
     def __init__(self, probabilities: Mapping[T_co, Any]) -> None:
         pairs, floats = _read(probabilities, "a probability", "Law")
         mass = sum(p for _, p in pairs)
-        if mass != 1:
+        if not sums_to_one(mass):
             raise BadValue(
                 f"a law whose probabilities sum to {formula(mass)}, not 1",
-                "Correct them, or use Law.weighted(...) to divide weights by their total.",
+                f"Correct them, or use Law.weighted(...) to divide weights by their total.{rescaling_hint(mass)}",
             )
         self._fill(pairs, floats)
 

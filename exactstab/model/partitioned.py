@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 from exactstab.errors import InputError, TooLarge
+from exactstab.exact.floats import Floats, floats_as
 from exactstab.exact.rationals import as_rational, is_float
 from exactstab.exact.reals import as_number
 from exactstab.messages import brief, count_text
@@ -43,8 +44,13 @@ class Cell:
             )
         if isinstance(self.copies, bool) or not hasattr(self.copies, "__index__") or self.copies < 1:
             raise InputError(f"A Cell has copies={brief(self.copies)}. Give a whole number, 1 or more.")
-        if as_rational(self.weight, "the weight of a Cell") < 0:
+        if exact_weight(self) < 0:
             raise InputError(f"A Cell has weight={self.weight}. Give 0 or more.")
+
+
+def exact_weight(cell: Cell) -> Fraction:
+    with floats_as(cell.problem.floats):
+        return Fraction(as_rational(cell.weight, "the weight of a Cell"))
 
 
 class _Cells(OnCounts):
@@ -55,8 +61,9 @@ class Partitioned(Problem):
     """Its domain and distribution are computed on demand, and its learner and loss are those of the definition."""
 
     def __init__(self, cells: list[Cell]) -> None:
-        self.cells = cells
-        weights = [Fraction(as_rational(cell.weight, "the weight of a Cell")) for cell in cells]
+        approximate = any(cell.problem.floats == "approx" for cell in cells)
+        self.cells = cells = _with_floats(cells, "approx") if approximate else cells
+        weights = list(map(exact_weight, cells))
         kinds = [
             CellKind(c.problem.domain, c.problem.distribution, int(c.copies), w)
             for c, w in zip(cells, weights, strict=True)
@@ -73,7 +80,7 @@ class Partitioned(Problem):
             learner=_Cells(self._learn),
             loss=self._loss if cells[0].problem.has_loss else None,
             identify=identify,
-            floats="binary" if binary else "exact",
+            floats="approx" if approximate else "binary" if binary else "exact",
         )
         self.domain, self.distribution = self.layout.domain, self.layout.distribution
         self.learner.name = "learn"
@@ -134,9 +141,18 @@ class Partitioned(Problem):
         flat.met_float, flat.parameters, flat.settings = self.met_float, self.parameters, self.settings
         return flat
 
+    def with_floats(self, floats: Floats) -> Any:
+        other = Partitioned(_with_floats(self.cells, floats))
+        other.met_float, other.parameters, other.settings = self.met_float, self.parameters, self.settings
+        return other
+
     def with_distribution(self, distribution: Weights) -> Any:
         """Copies of a kind are alike only under the weights, so another distribution gives up the shortcuts."""
         return self.flattened().with_distribution(distribution)
+
+
+def _with_floats(cells: list[Cell], floats: Floats) -> list[Cell]:
+    return [replace(cell, problem=cell.problem.with_floats(floats)) for cell in cells]
 
 
 def partitioned(cells: Iterable[Cell]) -> Problem:

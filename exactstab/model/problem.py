@@ -8,9 +8,10 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from enum import Enum
 from fractions import Fraction
 from itertools import islice
-from typing import Any, Literal, Self, cast
+from typing import Any, Self, cast
 
 from exactstab.errors import BadValue, InputError, TooLarge
+from exactstab.exact.floats import Floats, checked_floats, floats_as, floats_in_force, rescaling_hint, sums_to_one
 from exactstab.exact.rationals import as_rational, is_float, is_numpy_bool, is_rational, parse_rational, rational_text
 from exactstab.messages import brief, shorten
 from exactstab.model.anatomy import blank, dissect, fill
@@ -36,7 +37,8 @@ class Problem:
     - `loss`: `loss(h, z)`, an exact number. Without it, only the measures of the law are defined.
     - `distribution`: uniform by default, else a sequence in domain order, or a mapping or a Series from points.
     - `identify`: gives a key to hypotheses that do not compare by value, such as functions.
-    - `floats`: "binary" takes a float loss at its binary value, in place of refusing an inexact one.
+    - `floats`: "approx" accepts floats everywhere, and leaves undecided what rounding could decide. "binary" accepts
+      them as losses alone. By default an inexact one is refused.
 
     >>> Problem(domain=[0, 1], learner=max, loss=lambda h, z: h != z).distribution
     (Fraction(1, 2), Fraction(1, 2))
@@ -46,6 +48,8 @@ class Problem:
     distribution: Sequence[Fraction]
     assumptions: tuple[str, ...] = ()
     """Rules that exactstab added to the learner. Every result states them."""
+    long_decimals = False
+    """Whether it was read from a table with decimals so long that they were likely rounded."""
 
     def __init__(
         self,
@@ -55,10 +59,9 @@ class Problem:
         loss: Callable[[Any, Any], Any] | None = None,
         distribution: Weights | None = None,
         identify: Callable[[Any], Any] | None = None,
-        floats: Literal["exact", "binary"] = "exact",
+        floats: Floats = "exact",
     ) -> None:
-        if floats not in ("exact", "binary"):
-            raise InputError(f'floats is {brief(floats)}. Give "exact" or "binary".')
+        floats = floats_in_force() or checked_floats(floats)
         loss = no_loss if loss is None else loss
         if takes_rng(loss, "loss", ["h", "z"]) or (identify is not None and takes_rng(identify, "identify", ["h"])):
             raise InputError("Only the learner may take rng. Move the randomness into the hypothesis.")
@@ -69,7 +72,8 @@ class Problem:
         self.domain = _read_domain(domain)
         self.learner = learner if isinstance(learner, Learner) else Learner(learner)
         self.loss, self.identify, self.floats = loss, identify, floats
-        self.distribution, floats_in_p = _read_distribution(self.domain, distribution)
+        with floats_as(floats):
+            self.distribution, floats_in_p = _read_distribution(self.domain, distribution)
         self.met_float = floats_in_p or any(freeze(point).floats for point in self.domain)
         self.parameters: Mapping[str, Any] = {}
         """The arguments that a problem file's function was called with, defaults included."""
@@ -93,9 +97,16 @@ class Problem:
     def with_distribution(self, distribution: Weights) -> Self:
         """The same problem under another distribution."""
         other = copy.copy(self)
-        other.distribution, floats = _read_distribution(self.domain, distribution)
+        with floats_as(self.floats):
+            other.distribution, floats = _read_distribution(self.domain, distribution)
         other.met_float |= floats
         other.distribution_replaced = True
+        return other
+
+    def with_floats(self, floats: Floats) -> Self:
+        """The same problem under another setting of `floats`."""
+        other = copy.copy(self)
+        other.floats = checked_floats(floats)
         return other
 
     def __repr__(self) -> str:
@@ -204,9 +215,9 @@ def _read_distribution(domain: Sequence[Any], given: Weights | None) -> tuple[tu
     for point, p in zip(domain, exact, strict=True):
         if p < 0:
             raise InputError(f"The distribution gives {rational_text(p)} to {brief(point)}. It must be 0 or more.")
-    if (mass := sum(exact)) != 1:
+    if not sums_to_one(mass := sum(exact)):
         raise InputError(
             f"The distribution sums to {shorten(rational_text(mass))}, not 1. "
-            "Give exact probabilities, such as 1/3 in place of 0.333."
+            f"Give exact probabilities, such as 1/3 in place of 0.333.{rescaling_hint(mass)}"
         )
-    return tuple(exact), any(map(is_float, values))
+    return tuple(exact if mass == 1 else [p / mass for p in exact]), any(map(is_float, values))

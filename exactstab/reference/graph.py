@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from exactstab.errors import CallbackError, InputError, TooLarge, Undefined
 from exactstab.exact.combinatorics import multinomial
+from exactstab.exact.floats import Floats
 from exactstab.exact.reals import magnitude, maximum, ratio
 from exactstab.expressions import Query
 from exactstab.inputs.loader import Target, check_size, load
@@ -171,7 +172,13 @@ class GraphReference(Definitions):
 
 
 def neighbor_graph(
-    problem: Target, n: int, *, quotient: bool = False, limits: Limits = DEFAULT_LIMITS, progress: Progress = silent
+    problem: Target,
+    n: int,
+    *,
+    quotient: bool = False,
+    floats: Floats | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress = silent,
 ) -> nx.Graph[tuple[Any, ...]]:
     """The replace-one graph on the datasets of n points.
 
@@ -186,7 +193,7 @@ def neighbor_graph(
     import networkx as nx
 
     n = check_size(n)
-    built = load(problem, n=n)
+    built = load(problem, n=n, floats=floats)
     if quotient and not built.learner.order_invariant:
         raise InputError("A quotient graph needs a learner that cannot see the order. Write it with @es.on_counts.")
     reference = GraphReference(built, n, limits, progress, quotient=quotient)

@@ -11,6 +11,7 @@ from exactstab.analysis.evaluator import Engine, Evaluator
 from exactstab.analysis.results import Result
 from exactstab.engine.form import Context
 from exactstab.errors import InputError
+from exactstab.exact.floats import Floats
 from exactstab.files import PathLike
 from exactstab.inputs.loader import Family, Target, check_size
 from exactstab.limits import DEFAULT_LIMITS, Limits
@@ -102,6 +103,7 @@ def sweep(
     *,
     parameters: Mapping[str, Any] | None = None,
     distribution: Weights | None = None,
+    floats: Floats | None = None,
     engine: Engine = "table",
     cross_check: bool = True,
     limits: Limits = DEFAULT_LIMITS,
@@ -119,7 +121,8 @@ def sweep(
     """
     if isinstance(sizes, str) or not isinstance(sizes, Iterable) or not (ns := sorted(set(map(check_size, sizes)))):
         raise InputError(f"The sizes are {brief(sizes)}. Give one or more, as in range(1, 9) or [2, 4, 8].")
-    family, weights = Family(problem), list(distribution) if isinstance(distribution, Iterator) else distribution
+    family = Family(problem, floats)
+    weights = list(distribution) if isinstance(distribution, Iterator) else distribution
 
     context = Context(limits, progress, Execution(jobs, scheduler, checkpoint))
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 from exactstab.errors import BadValue, CallbackError, InputError
+from exactstab.exact.floats import approximating, floats_as
 from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import Number, Real, agree, as_number, formula, ratio
 from exactstab.limits import DEFAULT_LIMITS, Limits
@@ -77,6 +78,9 @@ class Outputs:
     def run(self, indices: Sequence[int]) -> int:
         """The law id on the dataset with these places in the domain."""
         learner, domain = self.problem.learner, self.problem.domain
+        if self.problem.floats == "approx" and not approximating():
+            with floats_as("approx"):
+                return self.run(indices)
         try:
             if learner.random:
                 return self.enumerate(lambda rng: learner.function(learner.view(domain, indices), rng=rng))
@@ -211,7 +215,7 @@ class Outputs:
 
     def _losses(self, h: Any, *, uncopied: bool = False) -> tuple[tuple[Number, ...], int]:
         """What compares by identity cannot be copied for each call, so its first loss is asked again at the end."""
-        loss, binary, shared = self.problem.loss, self.problem.floats == "binary", is_immutable(h)
+        loss, binary, shared = self.problem.loss, self.problem.floats != "exact", is_immutable(h)
         row: list[Any] = []
         domain = self.problem.domain
         for point in (*domain, domain[0]) if uncopied else domain:

@@ -17,6 +17,7 @@ from itertools import islice
 from typing import Any
 
 from exactstab.errors import InputError, refuse_swallowed, sticky_refusals
+from exactstab.exact.floats import floats_as
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.messages import brief
 from exactstab.model.continuous import Continuous
@@ -110,10 +111,11 @@ def _draws(call: str, generator: Any) -> InputError:
 def watching(problem: Problem, reach: Reach | None = None) -> Iterator[Watch]:
     """Refuse on exit if a callback used hidden randomness in this thread, or caught a refusal.
 
-    Many short blocks may share one `reach` of the problem, which takes a while if the callbacks hold much.
+    The problem's setting of `floats` is in force meanwhile. Many short blocks may share one `reach` of the problem,
+    which takes a while if the callbacks hold much.
     """
     reach = reach or Reach(problem)
-    with sticky_refusals(), noting_entropy(reach.places) as entropy:
+    with floats_as(problem.floats), sticky_refusals(), noting_entropy(reach.places) as entropy:
         watch = Watch(reach, entropy)
         yield watch
         watch.settle()

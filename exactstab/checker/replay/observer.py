@@ -70,7 +70,7 @@ class Observer:
         shown = kept if problem.identify is None else snapshot(problem.identify(snapshot(kept)))
         given, frozen = [problem.loss(snapshot(kept), z) for z in problem.domain], freeze(shown)
         self.floats |= frozen.floats or any(map(is_float, given))
-        losses = tuple(as_number(loss, "a loss", binary=problem.floats == "binary") for loss in given)
+        losses = tuple(as_number(loss, "a loss", binary=problem.floats != "exact") for loss in given)
         number = self.adopt(Observed(shown, losses, frozen.opaque))
         if key is not None:
             self._plain[key] = number

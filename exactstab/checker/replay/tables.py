@@ -17,9 +17,8 @@ from exactstab.checker.replay.order import DatasetOrder, some_ranks
 from exactstab.checker.replay.second_opinion import DATASETS, second_opinion
 from exactstab.checker.replay.shards import laws_in, record
 from exactstab.errors import CallbackError, InputError
-from exactstab.exact.rationals import as_rational
 from exactstab.limits import Limits
-from exactstab.model.partitioned import Partitioned
+from exactstab.model.partitioned import Partitioned, exact_weight
 from exactstab.model.problem import Problem
 from exactstab.parallel import Saving, Shard, StaleCheckpoint, fingerprint, run_shards
 from exactstab.parallel.execution import Execution
@@ -63,7 +62,7 @@ def replay_tables(e: Evidence, problem: Problem, plan: ReplayPlan) -> tuple[int,
 
 def replay_cells(e: PartitionedEvidence, problem: Problem, plan: ReplayPlan) -> tuple[int, int]:
     assert isinstance(problem, Partitioned)
-    sizes = [(cell.copies, as_rational(cell.weight, "a weight")) for cell in problem.cells]
+    sizes = [(cell.copies, exact_weight(cell)) for cell in problem.cells]
     require(sizes == [(c.copies, c.weight) for c in e.cells], "The target has other kinds, copies or weights of cells.")
     done, everything = 0, sum(len(cell.by_counts) for cell in e.cells)
     for cell, real in zip(e.cells, problem.cells, strict=True):

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 from flint import fmpz
 
 from exactstab.errors import BadValue, Undecided
+from exactstab.exact.floats import SWITCH, approximating
 from exactstab.exact.rationals import Rational, as_rational, balanced_sum, from_fmpq, is_float, to_fmpq
 from exactstab.exact.reals.balls import enclose
 from exactstab.exact.reals.signs import sign
@@ -124,10 +125,11 @@ class Real(Formula):
         return maximum([self, -self])
 
     def __rpow__(self, base: Any) -> Any:
-        if is_float(base):  # Some versions of Python round a Fraction to a float before they ask the exponent.
+        # Some versions of Python round a Fraction to a float before they ask the exponent.
+        if is_float(base) and not approximating():
             raise BadValue(
                 f"{base} ** {formula(self)}, whose base is a float or a Fraction that Python made one",
-                "Write es.exp(x * es.log(base)) in place of base ** x.",
+                f"Write es.exp(x * es.log(base)) in place of base ** x. Or, to accept rounding, {SWITCH}.",
             )
         return power(as_number(base, "the base of a power"), self)
 
