@@ -13,7 +13,7 @@ from exactstab.errors import CallbackError, InputError, TooLarge
 from exactstab.exact.reals import Real, formula, ratio
 from exactstab.files import PathLike, check_writable, write_text
 from exactstab.inputs.table_writer import table_paths, write_tables
-from exactstab.model.continuous import Continuous
+from exactstab.model.continuous import Continuous, Independent, LocationScale
 from exactstab.model.datasets import count_datasets, every_dataset
 from exactstab.model.problem import Problem
 from exactstab.running.outputs import Outputs
@@ -175,10 +175,19 @@ def _plain(item: Any) -> Any:
     return tuple(map(_plain, item)) if isinstance(item, tuple | list) else item
 
 
+def _continuous(output: Any) -> str:
+    if isinstance(output, Independent):  # An array is written as text beside its entries, which needs no NumPy.
+        parts = list(map(_continuous, output.parts))
+        return f"({output.shape!r}, {', '.join(parts)})" if "array(" in output.shape else output.shape.format(*parts)
+    if isinstance(output, LocationScale):
+        return f"es.{type(output).__name__}({_number(output.mean)}, {_number(output.scale)})"
+    return _number(output)
+
+
 def _law(outputs: Outputs, number: int, names: Sequence[str]) -> str:
     hypotheses, weights = outputs.laws[number]
     if isinstance(first := outputs.hypotheses[hypotheses[0]].shown, Continuous):
-        return f"es.{type(first).__name__}({_number(first.mean)}, {_number(first.scale)})"
+        return _continuous(first)
     if len(hypotheses) == 1:
         return names[hypotheses[0]]
     real = any(isinstance(weight, Real) for weight in weights)

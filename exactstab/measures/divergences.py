@@ -15,7 +15,7 @@ import numpy as np
 from exactstab.engine.arrays import Array
 from exactstab.engine.form import Needs
 from exactstab.engine.shortcuts import as_enumerated
-from exactstab.exact.reals import Number, Real, enclose, exp, log, magnitude, maximum, power, ratio, sqrt, total
+from exactstab.exact.reals import Number, Real, enclose, log, magnitude, maximum, power, ratio, sqrt, total
 from exactstab.exact.values import INF, Extended, best_of, exceeds
 from exactstab.expressions import Argument, Query
 from exactstab.measures.laws import Aligned, Batch, Divergence, absent, argument_stability, worst_divergence
@@ -149,7 +149,7 @@ class Hellinger(Divergence):
         return 1 - total(sqrt(ratio(p, p_total) * ratio(q, q_total)) for p, q in zip(pair.p, pair.q, strict=True))
 
     def closed_form(self, shift: Shift) -> Extended:
-        return 1 - exp(ratio(shift.renyi(Fraction(1, 2)), -2))
+        return shift.hellinger()
 
     def bounds(self, batch: Batch) -> tuple[Array, Array] | None:
         # A product that underflows has a root under 2**-500, far inside the slack.

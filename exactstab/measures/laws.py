@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from exactstab.exact.reals import Number, sqrt
 from exactstab.exact.values import INF, Extended, best_of
 from exactstab.measures.spots import Spot, witness_at
 from exactstab.model.applicability import as_vectors
-from exactstab.model.continuous import Continuous
+from exactstab.model.continuous import Continuous, Independent
 from exactstab.model.neighbors import REPLACE, Relation
 from exactstab.model.shifts import Shift, distance_between, shift_between
 from exactstab.model.witnesses import Finding
@@ -153,18 +153,23 @@ def _certain(spot: Spot) -> tuple[int, int]:
     return first, second
 
 
-def _furthest(blocks: Iterable[Cliques], distance: Callable[[Spot], Number]) -> tuple[Extended, Spot | None]:
-    return best_of((distance(spot), spot) for spot in _survivors(blocks))
-
-
 def _worst_shift(form: Form, relation: Relation, divergence: Divergence, alone: Continuous) -> Finding:
-    def outputs(spot: Spot) -> list[Continuous]:
+    """On the line, the furthest pair is the worst. Vectors have no such order, so each distinct shift is measured."""
+
+    def outputs(spot: Spot) -> list[Any]:
         return [spot.block.laws.hypotheses[h].shown for h in _certain(spot)]
 
-    _, spot = _furthest(form.law_cliques(relation), lambda at: distance_between(*outputs(at)))
+    spots: Iterable[Spot] = _survivors(form.law_cliques(relation))
+    if not any(isinstance(h.shown, Independent) for table in form.tables(relation) for h in table.hypotheses):
+        _, furthest = best_of((distance_between(*outputs(spot)), spot) for spot in spots)
+        spots = [] if furthest is None else [furthest]
+    shifts: dict[Shift, Spot] = {}
+    for each in spots:
+        shifts.setdefault(shift_between(*outputs(each)), each)
+    value, spot = best_of([(divergence.closed_form(shift), spot) for shift, spot in shifts.items()])
     if spot is None:
         return Finding(divergence.closed_form(shift_between(alone, alone)))
-    return Finding(divergence.closed_form(shift_between(*outputs(spot))), witness_at(form, spot))
+    return Finding(value, witness_at(form, spot))
 
 
 def argument_stability(form: Form) -> Finding:
@@ -179,5 +184,5 @@ def argument_stability(form: Form) -> Finding:
         first, second = _certain(spot)
         return sum((x - y) * (x - y) for x, y in zip(vectors[first], vectors[second], strict=True) if x is not y)
 
-    value, spot = _furthest(form.law_cliques(REPLACE), squared)
+    value, spot = best_of((squared(spot), spot) for spot in _survivors(form.law_cliques(REPLACE)))
     return Finding(Fraction(0)) if spot is None else Finding(sqrt(value), witness_at(form, spot))

@@ -10,7 +10,7 @@ from exactstab.errors import BadValue, Undefined
 from exactstab.exact.reals import Number, Real, as_number
 from exactstab.messages import brief
 from exactstab.model.comparing import compares_as_number, compares_as_numpy, equality_owner
-from exactstab.model.continuous import CUT_HINT, Continuous
+from exactstab.model.continuous import Continuous
 
 NO_LOSS = (
     "The problem has no loss. Give Problem(loss=f), where f(h, z) is a number, or ask for a measure of the law, "
@@ -23,11 +23,12 @@ def require_defined(name: str, hypotheses: Iterable[object], *, closed_form: boo
 
     It is `blind` if it must know which hypotheses are equal, and they do not compare by value.
     """
-    kinds = {isinstance(h, Continuous) for h in hypotheses}
-    if len(kinds) > 1:
-        raise Undefined(f"The learner's output is continuous on some datasets only. {CUT_HINT}")
-    if True in kinds and not closed_form:
-        raise Undefined(f"The output is continuous, and {name} has no closed form for it. {CUT_HINT}")
+    hints = {h.cut_hint if isinstance(h, Continuous) else "" for h in hypotheses}
+    hint = max(hints, key=len, default="")
+    if hint and "" in hints:
+        raise Undefined(f"The learner's output is continuous on some datasets only. {hint}")
+    if hint and not closed_form:
+        raise Undefined(f"The output is continuous, and {name} has no closed form for it. {hint}")
     if blind:
         raise Undefined(
             "The hypotheses are functions or objects that do not compare by value, so it is not known which are "

@@ -58,6 +58,7 @@ class NotAValue:
     """The base of laws. One may be a learner's answer, but never a part of a hypothesis."""
 
     __slots__ = ()
+    advice = "Combine laws with Law.product(...) or .then(...), so that the learner returns one law."
 
 
 class Tag(Enum):
@@ -179,10 +180,7 @@ class _Freezer:
 
     def _object(self, item: Any) -> Any:
         if isinstance(item, NotAValue):
-            raise BadValue(
-                f"the law {brief(item, 80)} inside a hypothesis",
-                "Combine laws with Law.product(...) or .then(...), so that the learner returns one law.",
-            )
+            raise BadValue(f"the law {brief(item, 80)} inside a hypothesis", item.advice)
         if isinstance(item, Iterator):
             raise BadValue("an iterator as a hypothesis", "It can be read only once. Wrap it in tuple(...).")
         if id(item) in self.inside:

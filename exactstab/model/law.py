@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Set
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from itertools import product
 from typing import Any, Generic, TypeVar, overload
 
@@ -21,6 +22,20 @@ T = TypeVar("T")
 
 _INTEGERS = {int}
 _MOST_OUTCOMES = 10_000_000
+
+
+class Density(NotAValue, ABC):
+    """What finite laws know of continuous ones."""
+
+    __slots__ = ()
+    advice = (
+        "Return it alone, or in a tuple, list, array or dict. After a random choice it is a mixture, which has no "
+        "closed form: make it finite with .cut(points), and go on with .then(...) or rng.draw(...)."
+    )
+
+    @staticmethod
+    @abstractmethod
+    def product(laws: Sequence[Any]) -> Density: ...
 
 
 class Law(NotAValue, Generic[T_co]):
@@ -82,9 +97,17 @@ class Law(NotAValue, Generic[T_co]):
             )
         return from_pairs((item, 1) for item in (sorted(items, key=brief) if isinstance(items, Set) else items))
 
+    @overload
     @staticmethod
-    def product(*laws: Law[T]) -> Law[tuple[T, ...]]:
-        """The law of the tuple of independent draws, one from each law."""
+    def product(*laws: Law[T]) -> Law[tuple[T, ...]]: ...
+    @overload
+    @staticmethod
+    def product(*laws: Any) -> Any: ...
+    @staticmethod
+    def product(*laws: Any) -> Any:
+        """The law of the tuple of independent draws, one from each law. Continuous ones give a continuous vector."""
+        if dense := [law for law in laws if type(law) is not Law and isinstance(law, Density)]:
+            return dense[0].product(laws)
         for law in laws:
             if not isinstance(law, Law):
                 raise BadValue(f"{brief(law)} in Law.product", "Give laws, each as its own argument: product(*laws).")

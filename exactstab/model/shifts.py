@@ -1,21 +1,23 @@
-"""The closed forms of the divergences between two continuous outputs of one family and scale."""
+"""The closed forms of the divergences between two continuous outputs whose coordinates agree in family and scale."""
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from exactstab.errors import Undefined
-from exactstab.exact.reals import Number, Phi, exp, formula, log, magnitude, maximum, ratio, sign
+from exactstab.exact.reals import Number, Phi, exp, formula, log, magnitude, maximum, power, ratio, sign, sqrt, total
 from exactstab.exact.values import INF, Extended
-from exactstab.model.continuous import CUT_HINT, Continuous, Normal
+from exactstab.model.continuous import CUT_HINT, Continuous, Independent, LocationScale, Normal
+
+_MOST_TERMS = 2000
 
 
 class Shift(ABC):
-    """Two laws of scale 1 whose means are `distance` apart. Every divergence rises with that."""
-
-    def __init__(self, distance: Number) -> None:
-        self.distance = distance
+    """Two continuous outputs, as far as a divergence can tell. None depends on which of the two comes first."""
 
     @abstractmethod
     def hockey_stick(self, r: Number) -> Number: ...
@@ -27,9 +29,13 @@ class Shift(ABC):
     def least_ratio(self, d: Number) -> Extended: ...
 
     @abstractmethod
-    def renyi(self, alpha: Number) -> Number: ...
+    def renyi(self, alpha: Number) -> Extended: ...
+
+    def hellinger(self) -> Number:
+        return 1 if isinstance(half := self.renyi(Fraction(1, 2)), float) else 1 - exp(ratio(half, -2))
 
 
+@dataclass(frozen=True)
 class _NoShift(Shift):
     def hockey_stick(self, r: Number) -> Number:
         return maximum([0, 1 - r])
@@ -44,7 +50,30 @@ class _NoShift(Shift):
         return 0
 
 
+@dataclass(frozen=True)
+class _Apart(Shift):
+    """The two differ in their shape or in a plain number, so no output can come from both."""
+
+    def hockey_stick(self, r: Number) -> Number:
+        return 1
+
+    def largest_ratio(self) -> Extended:
+        return INF
+
+    def least_ratio(self, d: Number) -> Extended:
+        return 1 if d == 1 else INF
+
+    def renyi(self, alpha: Number) -> Extended:
+        return INF
+
+
+@dataclass(frozen=True)
 class _NormalShift(Shift):
+    """Two laws of scale 1 whose means are `distance` apart. A vector is turned so that one coordinate moves."""
+
+    distance: Number
+    hint: str = field(compare=False)
+
     def hockey_stick(self, r: Number) -> Number:
         """The densities are in the ratio r at one point, so the worst event is a half-line."""
         if sign(r) == 0:
@@ -60,13 +89,16 @@ class _NormalShift(Shift):
             return INF
         if d >= 2 * Phi(ratio(self.distance, 2)) - 1:
             return 1
-        raise Undefined(f"ratio_at({formula(d)}) has no closed form for Normal outputs. Use delta(r). {CUT_HINT}")
+        raise Undefined(f"ratio_at({formula(d)}) has no closed form for Normal outputs. Use delta(r). {self.hint}")
 
     def renyi(self, alpha: Number) -> Number:
         return ratio(alpha * self.distance * self.distance, 2)
 
 
+@dataclass(frozen=True)
 class _LaplaceShift(Shift):
+    distance: Number
+
     def hockey_stick(self, r: Number) -> Number:
         if sign(r) == 0 or log(r) <= -self.distance:
             return 1 - r
@@ -88,14 +120,80 @@ class _LaplaceShift(Shift):
         return ratio(log(ratio(moment, 2 * alpha - 1)), alpha - 1)
 
 
-def distance_between(a: Continuous, b: Continuous) -> Number:
-    """The distance between the means, in units of the scale."""
+@dataclass(frozen=True)
+class _Product(Shift):
+    """Several coordinates move: Laplace ones by `distances`, and normal ones by the length `normal`, which may be 0."""
+
+    distances: tuple[Number, ...]
+    normal: Number
+
+    def hockey_stick(self, r: Number) -> Number:
+        """Let u be how far a Laplace draw lies along the way between its means. Its law is exp(-u) times the measure
+        (1 + S + J - J S) / 2, where S shifts a unit mass by the distance and J integrates. The log of the ratio of the
+        densities is log r where the u sum to `end`, so the rest is to integrate 2 exp(-end) sinh(end - u) up to there.
+        """
+        if sign(r) == 0:
+            return 1
+        if sign(self.normal):
+            raise _undefined("beta and delta have no closed form where Normal and Laplace coordinates both move")
+        if log(r) <= -total(self.distances):
+            return 1 - r
+        end = ratio(total(self.distances) - log(r), 2)
+        terms: dict[tuple[Number, int], Fraction] = {(0, 0): Fraction(1)}
+        if math.prod(k + 1 for k in Counter(self.distances).values()) > _MOST_TERMS:
+            raise _undefined(f"The closed form of beta and delta is too long for {len(self.distances)} unlike shifts")
+        for distance in self.distances:
+            before, terms = terms, defaultdict(Fraction)
+            for (start, k), c in before.items():
+                for step, more, side in (0, 0, 1), (distance, 0, 1), (0, 1, 1), (distance, 1, -1):
+                    terms[start + step, k + more] += side * c / 2
+        return total(c * _sinh_integral(end - a, k) * exp(-end) for (a, k), c in terms.items() if c and a < end)
+
+    def largest_ratio(self) -> Extended:
+        return INF if sign(self.normal) else exp(total(self.distances))
+
+    def least_ratio(self, d: Number) -> Extended:
+        if d == 0:
+            return self.largest_ratio()
+        if d == 1 or d >= self.hockey_stick(1):
+            return 1
+        raise _undefined(f"ratio_at({formula(d)}) has no closed form where several coordinates move. Use delta(r)")
+
+    def renyi(self, alpha: Number) -> Number:
+        parts = (_LaplaceShift(distance).renyi(alpha) for distance in self.distances)
+        return total(parts) + ratio(alpha * self.normal * self.normal, 2)
+
+
+def _undefined(reason: str) -> Undefined:
+    return Undefined(f"{reason}. {Independent.cut_hint}")
+
+
+def _sinh_integral(x: Number, k: int) -> Number:
+    """2 sinh, integrated k times from 0: its series, or that of 2 cosh, less the terms of degree under k."""
+    first_terms = (ratio(2 * power(x, j), math.factorial(j)) for j in range(k - 1, -1, -2))
+    return exp(x) + (exp(-x) if k % 2 else -exp(-x)) - total(first_terms)
+
+
+def distance_between(a: LocationScale, b: LocationScale, hint: str = CUT_HINT) -> Number:
+    """The distance between the means, in units of the scale. Every divergence rises with it."""
     if type(a) is not type(b) or a.scale != b.scale:
-        raise Undefined(f"Neighbours give {a} and {b}; closed forms are built in for one family and scale. {CUT_HINT}")
+        raise Undefined(f"Neighbours give {a} and {b}; closed forms are built in for one family and scale. {hint}")
     return magnitude(ratio(a.mean - b.mean, a.scale))
 
 
 def shift_between(a: Continuous, b: Continuous) -> Shift:
-    if sign(distance := distance_between(a, b)) == 0:
-        return _NoShift(0)
-    return _NormalShift(distance) if isinstance(a, Normal) else _LaplaceShift(distance)
+    u, v = (x if isinstance(x, Independent) else Independent(x) for x in (a, b))
+    if u.shape != v.shape:
+        return _Apart()
+    noisy = []
+    for x, y in zip(u.parts, v.parts, strict=True):
+        if isinstance(x, LocationScale) and isinstance(y, LocationScale):
+            noisy.append((x, y))
+        elif isinstance(x, LocationScale) or isinstance(y, LocationScale) or x != y:
+            return _Apart()
+    moved = [(type(x), d) for x, y in noisy if x.key != y.key and sign(d := distance_between(x, y, a.cut_hint))]
+    normals, laplaces = ([d for kind, d in moved if (kind is Normal) is normal] for normal in (True, False))
+    length = normals[0] if len(normals) == 1 else sqrt(total(d * d for d in normals))
+    if not laplaces:
+        return _NormalShift(length, a.cut_hint) if normals else _NoShift()
+    return _LaplaceShift(*laplaces) if len(moved) == 1 else _Product(tuple(sorted(laplaces, key=formula)), length)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from exactstab.exact.reals import Number, exp, log, magnitude, maximum, power, ratio, sqrt, total
+from exactstab.exact.reals import Number, log, magnitude, maximum, power, ratio, sqrt, total
 from exactstab.exact.values import INF, Extended, best_of, exceeds, largest
 from exactstab.expressions import Query
 from exactstab.model.continuous import Continuous
@@ -125,7 +124,7 @@ DIVERGENCES = {
     "renyi": _RENYI,
     "hellinger": PairMeasure(
         lambda p, q, _: 1 - total(sqrt(p(h) * q(h)) for h in p.law),
-        lambda shift, _: 1 - sqrt(exp(-shift.renyi(Fraction(1, 2)))),
+        lambda shift, _: shift.hellinger(),
     ),
 }
 

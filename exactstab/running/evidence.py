@@ -6,12 +6,15 @@ from typing import Any
 
 from exactstab.codec import encode_item
 from exactstab.exact.reals import formula, ratio
-from exactstab.model.continuous import Continuous
+from exactstab.model.continuous import Independent, LocationScale
 from exactstab.running.outputs import Outputs
 
 
 def label(shown: Any) -> Any:
-    if isinstance(shown, Continuous):
+    if isinstance(shown, Independent):
+        parts = [label(x) if isinstance(x, LocationScale) else formula(x) for x in shown.parts]
+        return {"independent": [shown.shape, *parts]}
+    if isinstance(shown, LocationScale):
         return {type(shown).__name__.lower(): [formula(shown.mean), formula(shown.scale)]}
     return encode_item(shown)
 

@@ -14,7 +14,7 @@ from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import Number, Real, agree, as_number, formula, ratio
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.messages import brief
-from exactstab.model.continuous import CUT_HINT, Continuous
+from exactstab.model.continuous import CUT_HINT, Continuous, as_output
 from exactstab.model.equality import PLAIN, Tag, freeze, identity_key, is_immutable, snapshot
 from exactstab.model.law import Law, parts_of, whole
 from exactstab.model.problem import Problem
@@ -110,6 +110,7 @@ class Outputs:
             if answer not in self.certain:
                 self.certain[answer] = self._law_id(Weighting((self.hypothesis_id(answer),), (1,)))
             return self.certain[answer]
+        answer = as_output(answer)
         h = self.continuous_id(answer) if isinstance(answer, Continuous) else self.hypothesis_id(answer)
         return self._law_id(Weighting((h,), (1,)))
 
@@ -201,7 +202,7 @@ class Outputs:
 
     def continuous_id(self, output: Continuous) -> int:
         self.floats |= output.floats
-        return self.adopt(Hypothesis((Tag.TYPED, type(output), output.mean, output.scale), output, (), 1))
+        return self.adopt(Hypothesis((Tag.TYPED, *output.key), output, (), 1))
 
     def _identified(self, h: Any) -> Any:
         assert self.problem.identify is not None

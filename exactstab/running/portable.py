@@ -14,7 +14,7 @@ import numpy as np
 
 from exactstab.exact.reals import Real
 from exactstab.exact.reals.terms import Atom, Formula, Monomial, terms_of
-from exactstab.model.continuous import Laplace, Normal
+from exactstab.model.continuous import Independent, Laplace, Normal
 
 _SHORT = 2**63
 
@@ -45,6 +45,8 @@ def encode(item: Any) -> Any:
         return [kind.__name__.lower(), *map(encode, item.items())]
     if kind in (Normal, Laplace):
         return [kind.__name__.lower(), encode(item.mean), encode(item.scale)]
+    if kind is Independent:
+        return ["independent", encode(item.shape), *map(encode, item.parts)]
     if kind in (Real, Formula):
         return ["real", *(_term(monomial, c) for monomial, c in terms_of(item).items())]
     if (kind is np.ndarray or (kind.__module__ == "numpy" and isinstance(item, np.generic))) and _is_plain(item.dtype):
@@ -79,6 +81,7 @@ _READERS: dict[str, Callable[[list[Any]], Any]] = {
     "counter": lambda parts: Counter(dict(parts)),
     "normal": lambda parts: Normal(*parts),
     "laplace": lambda parts: Laplace(*parts),
+    "independent": lambda parts: Independent.shaped(*parts),
     "real": lambda parts: Real(dict(parts)),
     "term": lambda parts: (Monomial(parts[1], frozenset(parts[2:])), parts[0]),
     "atom": lambda parts: (Atom(*parts[1:]), parts[0]),

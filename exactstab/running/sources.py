@@ -20,7 +20,7 @@ from exactstab.errors import InputError, refuse_swallowed, sticky_refusals
 from exactstab.exact.floats import floats_as
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.messages import brief
-from exactstab.model.continuous import Continuous
+from exactstab.model.continuous import Continuous, as_output
 from exactstab.model.equality import identity_key, snapshot
 from exactstab.model.law import Law, parts_of
 from exactstab.model.problem import Problem
@@ -149,7 +149,7 @@ def calls_of(
     for argument in arguments:
         yield f"{name}({brief(argument())})", partial(call, argument)
         for h in [h for answer in answers for h in (parts_of(answer)[0] if isinstance(answer, Law) else [answer])]:
-            if not isinstance(h, Continuous) and ((key := identity_key(h)) is None or key not in known):
+            if not isinstance(as_output(h), Continuous) and ((key := identity_key(h)) is None or key not in known):
                 known.add(key)
                 yield from _calls_with(problem, h)
 

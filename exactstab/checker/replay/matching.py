@@ -13,7 +13,7 @@ from exactstab.checker.kernel.evidence import Evidence, Listed, ListedLaw
 from exactstab.checker.replay.observer import LawSeen, Observed, Observer
 from exactstab.codec import encode_item
 from exactstab.exact.reals import Real, agree, formula, ratio
-from exactstab.model.continuous import Continuous
+from exactstab.model.continuous import Continuous, Independent, LocationScale
 
 
 def proven_equal(a: Any, b: Any) -> bool:
@@ -38,6 +38,14 @@ def _by_value(label: Any) -> Any:
     return {k: _by_value(x) for k, x in label.items()}
 
 
+def _continuous_label(h: Any) -> Any:
+    if isinstance(h, Independent):
+        return {"independent": [h.shape, *map(_continuous_label, h.parts)]}
+    if isinstance(h, LocationScale):
+        return {type(h).__name__.lower(): [formula(h.mean), formula(h.scale)]}
+    return formula(h)
+
+
 class Matcher:
     def __init__(self, e: Evidence, observer: Observer) -> None:
         self.e, self.observer, problem, data = e, observer, observer.problem, e.document.data
@@ -56,7 +64,7 @@ class Matcher:
 
     def _labels(self, real: Observed) -> list[str]:
         if isinstance(h := real.shown, Continuous):
-            return [text_of({type(h).__name__.lower(): [formula(h.mean), formula(h.scale)]})]
+            return [text_of(_continuous_label(h))]
         return [text_of(_by_value(encode_item(h, rough=rough))) for rough in self._roughs]
 
     def partner(self, k: int, among: ListedLaw | None = None, chance: Any = None) -> Listed | None:

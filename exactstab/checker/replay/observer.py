@@ -14,7 +14,7 @@ from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import Number, agree, as_number, ratio
 from exactstab.limits import Limits
 from exactstab.messages import brief
-from exactstab.model.continuous import Continuous
+from exactstab.model.continuous import Continuous, as_output
 from exactstab.model.equality import freeze, snapshot
 from exactstab.model.law import Law, parts_of
 from exactstab.model.problem import Problem
@@ -47,7 +47,7 @@ class Observer:
 
     def adopt(self, h: Observed) -> int:
         if isinstance(h.shown, Continuous):
-            key: Hashable = "continuous", type(h.shown), h.shown.mean, h.shown.scale
+            key: Hashable = "continuous", h.shown.key
         else:
             key = ("losses", h.losses) if h.opaque else ("value", freeze(h.shown).key)
         if (number := self._numbers.setdefault(key, len(self.hypotheses))) == len(self.hypotheses):
@@ -63,7 +63,7 @@ class Observer:
     def number(self, h: Any) -> int:
         if (key := plain_key(h)) in self._plain:
             return self._plain[key]
-        if isinstance(h, Continuous):
+        if isinstance(h := as_output(h), Continuous):
             self.floats |= h.floats
             return self.adopt(Observed(h, (), False))
         problem, kept = self.problem, snapshot(h)
