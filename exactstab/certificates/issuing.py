@@ -140,6 +140,7 @@ def _features(evaluator: Evaluator, evidence: dict[str, Any]) -> list[str]:
     """What the certificate holds that format 1 cannot."""
     used = {
         "no_loss": not evaluator.problem.has_loss,
+        "vectors": any(isinstance(h, dict) and "independent" in h for h in evidence.get("hypotheses", ())),
     }
     return [name for name in used if used[name]]
 

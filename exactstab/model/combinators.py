@@ -16,7 +16,7 @@ from typing import Any
 from exactstab.errors import BadValue, InputError, TooLarge
 from exactstab.limits import DEFAULT_LIMITS
 from exactstab.messages import brief
-from exactstab.model.continuous import CUT_HINT, Continuous
+from exactstab.model.continuous import Continuous, as_output
 from exactstab.model.equality import snapshot
 from exactstab.model.law import Law, as_law, from_pairs
 from exactstab.model.learners import Learner, OnCounts, takes_rng
@@ -92,8 +92,8 @@ def _run(learner: Learner, data: Any, rng: Rng | None) -> Any:
 
 
 def _finite(answer: Any) -> Any:
-    if isinstance(answer, Continuous):
-        raise BadValue("a continuous output inside a combinator", CUT_HINT)
+    if isinstance(output := as_output(answer), Continuous):
+        raise BadValue("a continuous output inside a combinator", output.cut_hint)
     return answer
 
 
@@ -201,7 +201,8 @@ def compose(*learners: Callable[..., Any]) -> Learner:
     parts = _learners("compose", learners)
 
     def body(data: Any, rng: Rng | None) -> Any:
-        return Law.product(*(as_law(_finite(_run(part, data, rng))) for part in parts))
+        answers = (as_output(_run(part, data, rng)) for part in parts)
+        return Law.product(*(answer if isinstance(answer, Continuous) else as_law(answer) for answer in answers))
 
     return _combined("composed", parts, body)
 

@@ -8,12 +8,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from exactstab.errors import Undefined
+from exactstab.errors import Undecided, Undefined
 from exactstab.exact.reals import Number, Phi, exp, formula, log, magnitude, maximum, power, ratio, sign, sqrt, total
 from exactstab.exact.values import INF, Extended
 from exactstab.model.continuous import CUT_HINT, Continuous, Independent, LocationScale, Normal
 
-_MOST_TERMS = 2000
+_MOST_STEPS = 200_000
 
 
 class Shift(ABC):
@@ -139,9 +139,12 @@ class _Product(Shift):
         if log(r) <= -total(self.distances):
             return 1 - r
         end = ratio(total(self.distances) - log(r), 2)
+        if math.prod(k + 1 for k in Counter(self.distances).values()) * len(self.distances) ** 2 > _MOST_STEPS:
+            raise Undecided(
+                f"The formula of beta or delta is too long where {len(self.distances)} Laplace coordinates move so. "
+                "Ask for epsilon, kl or renyi."
+            )
         terms: dict[tuple[Number, int], Fraction] = {(0, 0): Fraction(1)}
-        if math.prod(k + 1 for k in Counter(self.distances).values()) > _MOST_TERMS:
-            raise _undefined(f"The closed form of beta and delta is too long for {len(self.distances)} unlike shifts")
         for distance in self.distances:
             before, terms = terms, defaultdict(Fraction)
             for (start, k), c in before.items():

@@ -21,6 +21,7 @@ from exactstab.exact.values import INF, Distribution, best_of
 from exactstab.expressions import Query
 from exactstab.limits import Limits
 from exactstab.model.applicability import NO_LOSS, as_vectors, require_defined
+from exactstab.model.continuous import Continuous
 from exactstab.model.datasets import Dataset
 from exactstab.model.neighbors import REMOVE, REPLACE, Move, Relation
 from exactstab.model.witnesses import Finding, Witness, witness_of
@@ -146,11 +147,15 @@ class Definitions(ABC):
         return distance
 
     def worst_divergence(self, query: Query) -> Finding:
-        return self.worst_of(query, self.pairs(DIVERGENCES[query.name].neighbors))
+        relation = DIVERGENCES[query.name].neighbors
+        continuous = any(isinstance(h.shown, Continuous) for h in self.outcomes(relation))
+        return self.worst_of(query, self.pairs(relation), every=continuous)
 
-    def worst_of(self, query: Query, pairs: Iterable[Pair]) -> Finding:
+    def worst_of(self, query: Query, pairs: Iterable[Pair], *, every: bool = False) -> Finding:
+        """With `every`, no pair is skipped at the ceiling: a later one may lack a closed form."""
         ceiling = DIVERGENCES[query.name].ceiling
-        value, pair = best_of(((divergence(query, pair.first, pair.second), pair) for pair in pairs), ceiling)
+        values = ((divergence(query, pair.first, pair.second), pair) for pair in pairs)
+        value, pair = best_of(list(values) if every else values, ceiling)
         if pair is None:  # A domain of one point: a dataset is its own only neighbour.
             (alone,) = self.outputs()
             return Finding(divergence(query, alone, alone))

@@ -1,17 +1,21 @@
-"""The divergences of two normal or two Laplace laws of scale 1 whose means are d > 0 apart."""
+"""The divergences of two normal or two Laplace laws of scale 1 whose means are d > 0 apart, and of vectors of them."""
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
+from itertools import product
 from typing import Any
 
-from exactstab.checker.kernel.arithmetic import Valueless, require
+from exactstab.checker.kernel.arithmetic import Doubt, Valueless, require
 from exactstab.checker.kernel.evidence import ListedLaw
-from exactstab.exact.reals import Number, Phi, exp, log, magnitude, maximum, ratio
+from exactstab.exact.reals import Number, Phi, exp, log, magnitude, maximum, ratio, sqrt, total
 
 _HALF = Fraction(1, 2)
+_MOST_STEPS = 1_000_000
 
 
 def _normal_hockey_stick(d: Number, r: Number) -> Number:
@@ -52,6 +56,13 @@ _FORMS: dict[str, dict[str, Callable[[Number, Number], Any]]] = {
         "renyi": lambda *_: 0,
         "hellinger": lambda *_: 0,
     },
+    "apart": {
+        "hockey_stick": lambda *_: 1,
+        "largest_ratio": lambda *_: math.inf,
+        "least_ratio": lambda _, slack: 1 if slack == 1 else math.inf,
+        "renyi": lambda *_: math.inf,
+        "hellinger": lambda *_: 1,
+    },
     "normal": {
         "hockey_stick": _normal_hockey_stick,
         "largest_ratio": lambda *_: math.inf,
@@ -69,10 +80,78 @@ _FORMS: dict[str, dict[str, Callable[[Number, Number], Any]]] = {
 }
 
 
+def _weighed(side: int, k: int, width: Number) -> Number:
+    """The integral of exp(side u) u**(k - 1) / (k - 1)! from 0 to `width`, by parts. At k = 0, a unit mass at 0."""
+    value: Number = 1
+    at_end = exp(side * width)
+    for j in range(1, k + 1):
+        value, at_end = side * (at_end - value), ratio(at_end * width, j)
+    return value
+
+
+def _laplaces_hockey_stick(ds: list[Number], r: Number) -> Number:
+    """Clamp each coordinate to [0, d]. The worst event is that their sum u is under t.
+
+    Under P, a coordinate is 0 or d with the chance exp(-u)/2, and has that density between. The sum of k that lie
+    between has a density by inclusion and exclusion of those that pass d. Under Q, exp(u - d) stands for exp(-u).
+    """
+    t, groups = (total(ds) - log(r)) * _HALF, Counter(ds)
+    if math.prod(size + 1 for size in groups.values()) * len(ds) ** 2 > _MOST_STEPS:
+        raise Doubt("Too many Laplace coordinates move.")
+    ways: dict[tuple[Number, int], int] = {(0, 0): 1}
+    for d, size in groups.items():
+        here, before, ways = Counter[tuple[int, int]](), ways, Counter()
+        for k in range(size + 1):
+            for far, past in product(range(size - k + 1), range(k + 1)):
+                here[far + past, k] += (-1) ** past * math.comb(size, k) * math.comb(size - k, far) * math.comb(k, past)
+        for ((start, between), count), ((steps, k), more) in product(before.items(), here.items()):
+            ways[start + steps * d, between + k] += count * more
+    excess = (
+        count * (exp(-a) * _weighed(-1, k, t - a) - r * exp(a - total(ds)) * _weighed(1, k, t - a))
+        for (a, k), count in ways.items()
+        if a < t
+    )
+    return ratio(total(excess), 2 ** len(ds))
+
+
+@lru_cache(maxsize=1024)
+def _of_moves(name: str, moves: tuple[tuple[str, Number], ...], x: Number) -> Any:
+    """The ratio of the densities is the product of those of the coordinates that move."""
+    if len(moves) <= 1:
+        family, d = moves[0] if moves else ("equal", 0)
+        return _FORMS[family][name](d, x)
+    families, ds = {family for family, _ in moves}, [d for _, d in moves]
+    if families == {"normal"}:  # A rotation leaves the law as it is, and puts the move on one axis.
+        return _FORMS["normal"][name](sqrt(total(d * d for d in ds)), x)
+    if name == "hockey_stick":
+        require(x == 0 or families == {"laplace"}, "Normal and Laplace coordinates both move.", Valueless)
+        return 1 if x == 0 else _laplaces_hockey_stick(ds, x)
+    if name == "least_ratio":
+        if x == 0:
+            return _of_moves("largest_ratio", moves, x)
+        require(x == 1 or x >= _of_moves("hockey_stick", moves, 1), "ratio_at has no closed form here.", Valueless)
+        return 1
+    each = [_FORMS[family][name](d, x) for family, d in moves]
+    if name == "largest_ratio":
+        return math.inf if "normal" in families else math.prod(each)
+    return total(each) if name == "renyi" else 1 - math.prod(1 - h for h in each)
+
+
+def _coordinate(number: Callable[[str], Any], label: Any) -> tuple[str, Number, Number]:
+    """The family, the mean and the scale. A plain number has the family ""."""
+    if isinstance(label, str):
+        return "", number(label), 0
+    ((family, (mean, scale)),) = label.items()
+    require(family in ("normal", "laplace"), "a coordinate has a family that is not known", ValueError)
+    require(number(scale) > 0, "A continuous output has a scale that is not positive.")
+    return family, number(mean), number(scale)
+
+
 def divergence(number: Callable[[str], Any], name: str, p: ListedLaw, q: ListedLaw, x: Number) -> Any:
-    ((family, first),), ((other, second),) = p.first.label.items(), q.first.label.items()
-    (mean, scale), (other_mean, other_scale) = map(number, first), map(number, second)
-    require(scale > 0 and other_scale > 0, "A continuous output has a scale that is not positive.")
-    require(family == other and scale == other_scale, "Neighbours differ in their family or scale.", Valueless)
-    d = magnitude(ratio(mean - other_mean, scale))
-    return _FORMS["equal" if d == 0 else family][name](d, x)
+    (shape, *first), (other, *second) = (h.label.get("independent", ["{}", h.label]) for h in (p.first, q.first))
+    u, v = ([_coordinate(number, label) for label in side] for side in (first, second))
+    pairs = list(zip(u, v, strict=shape == other))
+    if shape != other or any(not (a[0] and b[0]) and a != b for a, b in pairs):
+        return _FORMS["apart"][name](0, x)
+    require(all(a[::2] == b[::2] for a, b in pairs), "Neighbours differ in their family or scale.", Valueless)
+    return _of_moves(name, tuple((a[0], magnitude(ratio(a[1] - b[1], a[2]))) for a, b in pairs if a[1] != b[1]), x)

@@ -52,8 +52,9 @@ class Evidence:
         kinds = {"identified": bool, "hypotheses": list, "losses": list, "laws": list}
         self.identified, labels, rows, laws = fields(data, f"{self.table_key} {self.more_keys}", **kinds)
         self.hypotheses = [Listed(h, [*map(document.number, row)]) for h, row in zip(labels, rows, strict=True)]
+        continuous = [["normal"], ["laplace"]] + [["independent"]] * ("vectors" in document.features)
         for h in self.hypotheses:
-            m = 0 if isinstance(h.label, dict) and h.label.keys() in ({"normal"}, {"laplace"}) else self.m
+            m = 0 if isinstance(h.label, dict) and [*h.label] in continuous else self.m
             require(len(h.losses) == m * document.scored, "A hypothesis lacks one loss for each point.")
             h.losses = h.losses or [0] * m  # With no loss, `admit` lets no measure read these.
         self.laws = [ListedLaw(self.chances(law, self.hypotheses)) for law in laws]
