@@ -26,6 +26,16 @@ DECIMAL = r"(?:[0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)(?:[eE][+-]?[0-9]+)?"
 _TEXT = re.compile(rf"\s*([+-]?)\s*({DECIMAL})\s*(?:/\s*({DECIMAL})\s*)?")
 
 
+class Pending:
+    """The base of a number that is not known yet. It does its own arithmetic, with certified reals too."""
+
+    __slots__ = ()
+
+    def value(self, role: str) -> Any:
+        """Find the number out, or refuse."""
+        raise NotImplementedError
+
+
 def is_float(value: object) -> bool:
     """Whether this is a binary float, Python's or a library's."""
     return isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational)
@@ -66,6 +76,8 @@ def as_rational(value: Any, role: str, *, binary: bool = False) -> Rational:
         return value
     if type(value) is Fraction and type(value.numerator) is type(value.denominator) is int:
         return value
+    if isinstance(value, Pending):
+        return as_rational(value.value(role), role, binary=binary)
     if is_rational(value):
         if isinstance(value, numbers.Integral | fmpz) or is_numpy_bool(value):
             return int(value)

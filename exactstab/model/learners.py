@@ -12,7 +12,9 @@ from exactstab.errors import BadValue, InputError
 from exactstab.exact.reals import ratio
 from exactstab.limits import DEFAULT_LIMITS
 from exactstab.messages import brief
+from exactstab.model.continuous import Continuous, as_output
 from exactstab.model.law import Law, as_law, from_pairs, parts_of
+from exactstab.model.noise.answers import only_output
 from exactstab.model.rng import Rng, branches
 
 _NUMPY_RNG = re.compile(r"\b(numpy\.random|Generator|RandomState)\b")
@@ -54,14 +56,18 @@ def name_of(function: object, default: str) -> str:
     return name if name.isidentifier() else default
 
 
-def law_of_branches(callback: Callable[[Rng], Any]) -> Law[Any]:
+def law_of_branches(callback: Callable[[Rng], Any]) -> Law[Any] | Continuous:
     """The law of a callback that takes `rng`, and gives a value or a law on each branch."""
-    pairs, floats = [], False
+    pairs, continuous, floats = [], [], False
     for answer, top, bottom, met in branches(callback, DEFAULT_LIMITS):
+        if isinstance(answer := as_output(answer), Continuous):
+            answer.floats |= met  # type: ignore[misc]
+            continuous.append(answer)
+            continue
         outcomes, weights, inner = parts_of(as_law(answer))
         floats |= met or inner
         pairs += [(x, ratio(top * w, bottom * sum(weights))) for x, w in zip(outcomes, weights, strict=True)]
-    return from_pairs(pairs, floats)
+    return only_output(continuous, others=bool(pairs)) if continuous else from_pairs(pairs, floats)
 
 
 class Learner:

@@ -11,6 +11,7 @@ from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.model.continuous import CUT_HINT, Continuous
 from exactstab.model.law import Law, from_pairs, parts_of
 from exactstab.model.learners import Learner, law_of_branches, name_of, takes_rng
+from exactstab.model.noise.audit import NoiseAudit
 from exactstab.model.rng import branches
 from exactstab.model.states import States
 
@@ -38,7 +39,8 @@ class Online(Learner):
     def advance(self, states: States, number: int, z: Any, t: int, limits: Limits) -> Chances:
         """The law of the next state."""
         if self.random_step:
-            return _chances(states, branches(lambda rng: self.step(states.state(number), z, t, rng=rng), limits))
+            audit = NoiseAudit(of_states=True)
+            return _chances(states, branches(lambda rng: self.step(states.state(number), z, t, rng=rng), limits, audit))
         answer = self.step(states.state(number), z, t)
         return _chances(states, [(answer, 1, 1, False)]) if isinstance(answer, Law) else {states.number(answer): 1}
 
@@ -55,8 +57,9 @@ class Online(Learner):
 
         def finish(number: int) -> Any:
             if self.random_finish:
-                return law_of_branches(lambda rng: self.finish(states.state(number), rng=rng))
-            answer = self.finish(states.state(number))
+                answer = law_of_branches(lambda rng: self.finish(states.state(number), rng=rng))
+            else:
+                answer = self.finish(states.state(number))
             if isinstance(answer, Continuous) and len(law) > 1:
                 raise BadValue("a continuous output after a random step", f"A mixture has no closed form. {CUT_HINT}")
             return answer

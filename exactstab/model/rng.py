@@ -23,6 +23,10 @@ from exactstab.messages import brief, count_text
 from exactstab.model.anatomy import array_type
 from exactstab.model.equality import snapshot
 from exactstab.model.law import Law, as_probability, as_weight, parts_of, whole
+from exactstab.model.noise.answers import settled
+from exactstab.model.noise.audit import NoiseAudit
+from exactstab.model.noise.draws import NoiseMethods
+from exactstab.model.noise.forest import Forest
 
 T = TypeVar("T")
 
@@ -34,10 +38,6 @@ _PROBES = 8
 _LONGEST_LOOP = 12
 _FORCED_PER_SPLIT = 50
 _ALTERNATIVES = {
-    "random": "Write rng.flip(p) in place of rng.random() < p.",
-    "uniform": "Draw from a grid, as in Fraction(rng.randint(0, k), k).",
-    "gauss": "Return es.Normal(mean, sigma), or draw from es.Normal(mean, sigma).cut(points) with rng.draw.",
-    "normalvariate": "Return es.Normal(mean, sigma), or draw from es.Normal(mean, sigma).cut(points) with rng.draw.",
     "getrandbits": "Write rng.randrange(2**k).",
     "integers": "Write rng.randrange(low, high).",
     "permutation": "Write rng.sample(items, len(items)).",
@@ -58,7 +58,7 @@ class _Fork:
     taken: int
 
 
-class Rng:
+class Rng(NoiseMethods):
     """The exact counterpart of `random.Random`, with `flip` and `draw` besides."""
 
     def __init__(self, limits: Limits, pick: Callable[[int], int] | None = None) -> None:
@@ -66,13 +66,11 @@ class Rng:
         self._path: list[_Fork] = []
         self._depth = 0
         self._floats = self._running = False
+        self._noise: Forest | None = None
 
     def _fork(self, request: object, build: Callable[[], tuple[Sequence[int], Sequence[Number] | None]]) -> int:
         if not self._running:
-            raise BadValue(
-                "a draw from rng after the learner had returned",
-                "Draw before returning, and keep the outcome in the hypothesis in place of rng.",
-            )
+            raise _too_late()
         if self._depth == len(self._path):
             options, weights = build()
             size = len(options)
@@ -90,6 +88,13 @@ class Rng:
             raise _two_ways()
         self._depth += 1
         return fork.options[fork.taken]
+
+    def _noisy_run(self) -> Forest:
+        if not self._running:
+            raise _too_late()
+        if self._noise is None:
+            self._noise = Forest(lambda request: self._fork(request, lambda: (range(2), None)) == 0)
+        return self._noise
 
     def _weighted(self, weights: Sequence[Number]) -> int:
         def build() -> tuple[Sequence[int], Sequence[Number]]:
@@ -220,11 +225,16 @@ class Rng:
         raise BadValue(f"a call of rng.{name}, whose branches cannot be enumerated", fix)
 
     def _run(self, callback: Callable[[Rng], T]) -> T:
-        self._depth, self._running = 0, True
+        self._depth, self._running, self._noise = 0, True, None
         try:
             answer = call_strictly(callback, self)
+            if self._noise:
+                answer = settled(answer, self._noise)
+                self._floats |= self._noise.floats
         finally:
             self._running = False
+            if self._noise:
+                self._noise.over = True
         if self._depth != len(self._path):
             raise _two_ways()
         return answer
@@ -280,6 +290,13 @@ def _as_sequence(items: Any, method: str) -> bool:
     return bool(items) if isinstance(items, range) else len(items) > 0
 
 
+def _too_late() -> BadValue:
+    return BadValue(
+        "a draw from rng after the learner had returned",
+        "Draw before returning, and keep the outcome in the hypothesis in place of rng.",
+    )
+
+
 def _two_ways() -> BadValue:
     return BadValue(
         "different rng calls after the same choices", "Draw only from rng, and keep no state between calls."
@@ -333,14 +350,16 @@ def _replaying(choices: Iterator[int]) -> Callable[[int], int]:
     return lambda size: next(choices) % size
 
 
-def branches(callback: Callable[[Rng], T], limits: Limits) -> Iterator[tuple[T, Number, Number, bool]]:
+def branches(
+    callback: Callable[[Rng], T], limits: Limits, audit: NoiseAudit | None = None
+) -> Iterator[tuple[T, Number, Number, bool]]:
     """For each branch, depth first: the answer, its probability as top and bottom, and whether a float was met."""
-    rng = Rng(limits)
+    rng, audit = Rng(limits), audit or NoiseAudit()
     path = rng._path
     for leaves in range(limits.branches):
         if leaves == _LEAVES_BEFORE_ESTIMATE:
             estimate_leaves(callback, limits)
-        if leaves >= 256 and leaves.bit_count() == 1:
+        if leaves >= (16 if rng._noise else 256) and leaves.bit_count() == 1:
             _follow_loops(callback, limits, path)
         answer = rng._run(callback)
         top: Number = 1
@@ -349,10 +368,13 @@ def branches(callback: Callable[[Rng], T], limits: Limits) -> Iterator[tuple[T, 
             bottom *= fork.mass
             if fork.weights is not None:
                 top *= fork.weights[fork.taken]
+        if rng._noise:
+            top = audit.weigh(rng._noise, answer, top, bottom, leaves)
         yield answer, top, bottom, rng._floats
         while path and path[-1].taken == len(path[-1].options) - 1:
             path.pop()
         if not path:
+            audit.close(leaves + 1)
             return
         path[-1].taken += 1
     raise _too_many(f"has more than {limits.branches:,} branches", limits)

@@ -14,9 +14,11 @@ from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import Number, Real, agree, as_number, formula, ratio
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.messages import brief
-from exactstab.model.continuous import CUT_HINT, Continuous, as_output
+from exactstab.model.continuous import Continuous, as_output
 from exactstab.model.equality import PLAIN, Tag, freeze, identity_key, is_immutable, snapshot
 from exactstab.model.law import Law, parts_of, whole
+from exactstab.model.noise.answers import only_output
+from exactstab.model.noise.audit import NoiseAudit
 from exactstab.model.problem import Problem
 from exactstab.model.rng import branches, estimate_leaves
 from exactstab.running.callbacks import FAILURES, explain
@@ -117,13 +119,13 @@ class Outputs:
     def enumerate(self, callback: Callable[[Any], Any]) -> int:
         """The law id of a callback that takes `rng`. Each answer is read before the next run can change it."""
         tops: dict[tuple[int, Number], Number] = {}
-        for answer, top, bottom, floats in branches(callback, self.limits):
+        continuous: list[Continuous] = []
+        for answer, top, bottom, floats in branches(callback, self.limits, audit := NoiseAudit()):
             self.runs += 1
             self.floats |= floats
-            if isinstance(answer, Continuous):
-                raise BadValue(
-                    "a continuous output after drawing from rng", f"A mixture has no closed form. {CUT_HINT}"
-                )
+            if type(answer) not in PLAIN and isinstance(answer := as_output(answer), Continuous):
+                continuous.append(answer)
+                continue
             if isinstance(answer, Law):
                 outcomes, shares, floats = parts_of(answer)
                 self.floats |= floats
@@ -133,7 +135,9 @@ class Outputs:
             for outcome, weight in pairs:
                 key = self.hypothesis_id(outcome), bottom
                 tops[key] = tops.get(key, 0) + top * weight
-        weights = whole(ratio(top, bottom) for (_, bottom), top in tops.items())
+        if continuous:
+            return self.intern(only_output(continuous, others=bool(tops)))
+        weights = whole(audit.simplest(ratio(top, bottom) for (_, bottom), top in tops.items()))
         return self.law_id(zip((h for h, _ in tops), weights, strict=True))
 
     def law_id(self, pairs: Iterable[tuple[int, Number]]) -> int:

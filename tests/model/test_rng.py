@@ -152,9 +152,9 @@ def test_a_law_returned_after_draws_is_mixed_in():
 def test_a_callback_cannot_hide_a_refusal():
     def callback(rng):
         with suppress(Exception):
-            return rng.gauss(0, 1)
+            return float(rng.gauss(0, 1))
 
-    with pytest.raises(es.InputError, match=r"es\.Normal"):
+    with pytest.raises(es.InputError, match=r"float\(\) of a noisy value.*caught this refusal"):
         law_of(callback)
 
 

@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from exactstab.checker.replay.inequalities import Inequalities
 from exactstab.errors import BadValue, TooLarge
 from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import Number, Real, as_number, ratio
 from exactstab.limits import Limits
 from exactstab.model.equality import snapshot
 from exactstab.model.law import parts_of
+from exactstab.model.noise.answers import settled
+from exactstab.model.noise.draws import NoiseMethods
 
 _DRAWS_A_BRANCH = 100
 
@@ -37,7 +40,7 @@ def plain_key(item: Any) -> Any:
     return (kind, item.tobytes()) if kind.__module__ == "numpy" and isinstance(item, np.number | np.bool_) else None
 
 
-class Scripted:
+class Scripted(NoiseMethods):
     """Takes the options that `script` lists, and the first option after that."""
 
     def __init__(self, script: list[int], points: set[int], most: int) -> None:
@@ -46,6 +49,11 @@ class Scripted:
         self.top: Number = 1
         self.bottom: Number = 1
         self.floats = False
+        self.noise: Inequalities | None = None
+
+    def _noisy_run(self) -> Inequalities:
+        self.noise = self.noise or Inequalities(self._option)
+        return self.noise
 
     def _option(self, width: int) -> int:
         if len(self.widths) >= self._most:
@@ -142,6 +150,9 @@ def leaves(callback: Callable[[Any], Any], domain: Sequence[Any], limits: Limits
     script, points, draws = list[int](), set(map(id, domain)), _DRAWS_A_BRANCH * limits.branches
     for _ in range(limits.branches):
         answer = callback(rng := Scripted(script, points, min(draws, limits.branches)))
+        if noise := rng.noise:
+            answer = settled(answer, noise)
+            rng.top, rng.floats, noise.over = rng.top * noise.chance(), rng.floats or noise.floats, True
         if len(rng.widths) != len(script):
             raise BadValue("different rng calls after the same choices", "Keep no state between calls.")
         yield answer, ratio(rng.top, rng.bottom), rng.floats

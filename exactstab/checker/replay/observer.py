@@ -12,6 +12,7 @@ from exactstab.checker.replay.branches import leaves, plain_key
 from exactstab.errors import ExactstabError
 from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import Number, agree, as_number, ratio
+from exactstab.exact.reals.expanding import cleared
 from exactstab.limits import Limits
 from exactstab.messages import brief
 from exactstab.model.continuous import Continuous, as_output
@@ -37,6 +38,8 @@ class Observer:
 
     def __init__(self, problem: Problem, limits: Limits) -> None:
         self.problem, self.limits, self.floats = problem, limits, problem.met_float
+        self.noisy = False
+        """Whether a callback has drawn noise."""
         self.hypotheses: list[Observed] = []
         self._numbers: dict[Hashable, int] = {}
         self._plain: dict[Hashable, int] = {}
@@ -87,13 +90,18 @@ class Observer:
         return law
 
     def over_branches(self, callback: Callable[[Any], Any], number: Callable[[Any], int]) -> LawSeen:
+        def watched(rng: Any) -> Any:
+            answer = callback(rng)
+            self.noisy |= rng.noise is not None
+            return answer
+
         law = LawSeen()
-        for answer, chance, floats in leaves(callback, self.problem.domain, self.limits):
+        for answer, chance, floats in leaves(watched, self.problem.domain, self.limits):
             self.floats |= floats
             part = self.tally(answer, number)
             for k, weight in part.items():
                 law[k] = law.get(k, 0) + (chance if len(part) == 1 else chance * ratio(weight, sum(part.values())))
-        return law
+        return dict(zip(law, cleared(list(law.values())), strict=True)) if self.noisy else law
 
     def view(self, sample: Sequence[int]) -> Any:
         return self.problem.learner.view(self.problem.domain, sample)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import random
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -13,13 +12,17 @@ import numpy as np
 
 from exactstab.checker.kernel.arithmetic import Invalid
 from exactstab.checker.replay.observer import LawSeen, Observer, failure
+from exactstab.checker.replay.real_noise import RealNoise, continuous_surprise
+from exactstab.exact.floats import floats_as
 from exactstab.exact.reals import as_number, ratio
+from exactstab.model.continuous import Continuous, Independent
 from exactstab.model.equality import snapshot
 from exactstab.model.law import Law, parts_of
 from exactstab.running.callbacks import FAILURES
 
 DATASETS = 4
-_FEWEST_RUNS, _MOST_RUNS, _SECONDS = 30, 500, 0.1
+_EFFORT, _NOISY_EFFORT = (30, 500, 0.1), (2_000, 20_000, 0.2)
+"""On each dataset: the fewest runs, the most, and the seconds after which the fewest will do."""
 _FALSE_ALARM = 1e-12
 
 
@@ -29,7 +32,7 @@ def _as_floats(weights: Any) -> list[float]:
     return [float(ratio(weight, largest or 1)) for weight in exact]
 
 
-class Seeded(random.Random):
+class Seeded(RealNoise):
     """Python's own generator. It also takes exact weights and NumPy's arrays, and has `flip` and `draw`."""
 
     def choices(self, population: Any, weights: Any = None, *, cum_weights: Any = None, k: int = 1) -> list[Any]:
@@ -49,7 +52,7 @@ class Seeded(random.Random):
             super().shuffle(x)
 
     def flip(self, p: Any = 0.5) -> bool:
-        return self.random() < float(p)
+        return bool(self.random() < float(p))
 
     def draw(self, law: Any) -> Any:
         return snapshot(self.choices(*parts_of(law)[:2])[0])
@@ -66,17 +69,29 @@ def _surprise(seen: int, runs: int, p: Any) -> float:
 
 def second_opinion(observer: Observer, run: Callable[[Seeded], Any], law: LawSeen, call: str) -> None:
     """Raise `Invalid` if seeded runs give an outcome outside the law, or frequencies that it would hardly give."""
-    rng, seen, mass, end = Seeded(call), Counter[int](), sum(law.values()), time.process_time() + _SECONDS
-    for runs in range(1, _MOST_RUNS + 1):
-        try:
-            seen[observer.number(rng.settled(run(rng)))] += 1
-        except FAILURES as error:
-            raise failure(error, f"{call}, with a seeded random.Random,") from error
-        if runs >= _FEWEST_RUNS and time.process_time() > end:
-            break
+    fewest, most, seconds = _NOISY_EFFORT if observer.noisy else _EFFORT
+    rng, end, floats = Seeded(call), time.process_time() + seconds, observer.floats
+    output = observer.hypotheses[next(iter(law))].shown
+    seen: list[Any] = []
+    try:
+        while len(seen) < most and (len(seen) < fewest or time.process_time() < end):
+            with floats_as("approx"):  # Real noise is a float, and may meet a certified real.
+                answer = rng.settled(run(rng))
+            seen.append(snapshot(answer) if isinstance(output, Continuous) else observer.number(answer))
+        if isinstance(output, Continuous):
+            surprise, tests = continuous_surprise(output, seen), 2 * len(Independent(output).parts)
+        else:
+            surprise, tests = _finite_surprise(Counter(seen), law, call), len(law)
+    except FAILURES as error:
+        raise failure(error, f"{call}, with a seeded random.Random,") from error
+    observer.floats = floats if observer.noisy else observer.floats
+    # The bound is shared among the tests, the datasets, the tables, and the times at which the runs may stop.
+    if surprise > math.log(2 * tests * DATASETS * 1000 * most / _FALSE_ALARM):
+        raise Invalid(f"With a seeded random.Random, {call} gives frequencies that the listed law would not.")
+
+
+def _finite_surprise(seen: Counter[int], law: LawSeen, call: str) -> float:
     if not seen.keys() <= law.keys():
         raise Invalid(f"With a seeded random.Random, {call} gives an outcome that the certificate does not list.")
-    # The bound is shared among the outcomes, the datasets, the tables, and the times at which the runs may stop.
-    tests = 2 * len(law) * DATASETS * 1000 * _MOST_RUNS
-    if any(_surprise(seen[k], runs, ratio(w, mass)) > math.log(tests / _FALSE_ALARM) for k, w in law.items()):
-        raise Invalid(f"With a seeded random.Random, {call} gives frequencies that the listed law would not.")
+    mass = sum(law.values())
+    return max(_surprise(seen[k], seen.total(), ratio(w, mass)) for k, w in law.items())

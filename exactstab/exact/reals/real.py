@@ -12,7 +12,7 @@ from flint import fmpz
 
 from exactstab.errors import BadValue, Undecided
 from exactstab.exact.floats import SWITCH, approximating
-from exactstab.exact.rationals import Rational, as_rational, balanced_sum, from_fmpq, is_float, to_fmpq
+from exactstab.exact.rationals import Pending, Rational, as_rational, balanced_sum, from_fmpq, is_float, to_fmpq
 from exactstab.exact.reals.balls import enclose
 from exactstab.exact.reals.signs import sign
 from exactstab.exact.reals.terms import (
@@ -39,7 +39,7 @@ T = TypeVar("T")
 
 def _binary(function: Callable[[Any, Any], Any]) -> Callable[[Real, Any], Any]:
     def method(self: Real, other: Any) -> Any:
-        if not (hasattr(other, "__float__") and getattr(other, "ndim", 0) == 0):
+        if isinstance(other, Pending) or not (hasattr(other, "__float__") and getattr(other, "ndim", 0) == 0):
             return NotImplemented
         if is_float(other) and function in _COMPARISONS and abs(other) == float("inf"):
             return _COMPARISONS[function](0, other)

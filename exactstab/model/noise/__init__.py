@@ -1,0 +1,1 @@
+"""Noise that a learner draws from `rng`: lazy values, whose comparisons fork the run with exact probabilities."""

@@ -1,0 +1,95 @@
+"""The methods of `rng` that draw noise. Each shifts and scales a standard draw."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from fractions import Fraction
+from importlib import import_module
+from typing import Any
+
+from exactstab.exact.reals import Number, ratio
+from exactstab.model.noise.values import Family, Noisy, NoisyRun
+
+_ZERO = Fraction(0)
+
+
+def _each(draw: Callable[..., Any], size: Any, *parameters: Any) -> Any:
+    """One draw, or by NumPy's rules of broadcasting an array of them, whose items are objects."""
+    if size is None and not any(isinstance(p, list | tuple | range) or getattr(p, "ndim", 0) for p in parameters):
+        return draw(*(p[()] if hasattr(p, "ndim") else p for p in parameters))
+    numpy = import_module("numpy")
+    arrays = [numpy.asarray(p, dtype=object) for p in parameters]
+    drawn = numpy.empty(numpy.broadcast_shapes(*(a.shape for a in arrays)) if size is None else size, dtype=object)
+    arrays = [numpy.broadcast_to(a, drawn.shape) for a in arrays]
+    for place in numpy.ndindex(drawn.shape):
+        drawn[place] = draw(*(a[place] for a in arrays))
+    return drawn
+
+
+class NoiseMethods(ABC):
+    @abstractmethod
+    def _noisy_run(self) -> NoisyRun: ...
+
+    def _scaled(self, family: Family, loc: Any, scale: Any, *, signed: bool = False) -> Any:
+        run = self._noisy_run()
+        scale = run.exact(scale, f"the scale of {family} noise")
+        if not signed and scale < 0:
+            raise ValueError("scale < 0")
+        return run.draw(family) * scale + (loc if isinstance(loc, Noisy) else run.exact(loc, "the place of noise"))
+
+    def random(self, size: Any = None) -> Any:
+        """Uniform on (0, 1)."""
+        return _each(lambda: self._noisy_run().draw("uniform"), size)
+
+    def uniform(self, low: Any = 0, high: Any = 1, size: Any = None) -> Any:
+        def draw(low: Any, high: Any) -> Any:
+            run = self._noisy_run()
+            low, high = (x if isinstance(x, Noisy) else run.exact(x, "an end of uniform noise") for x in (low, high))
+            return self._scaled("uniform", low, high - low, signed=True)
+
+        return _each(draw, size, low, high)
+
+    def laplace(self, loc: Any = 0, scale: Any = 1, size: Any = None) -> Any:
+        return _each(lambda loc, scale: self._scaled("laplace", loc, scale), size, loc, scale)
+
+    def exponential(self, scale: Any = 1, size: Any = None) -> Any:
+        return _each(lambda scale: self._scaled("exponential", _ZERO, scale), size, scale)
+
+    def expovariate(self, lambd: Any = 1) -> Any:
+        """Exponential with the rate `lambd`."""
+        return self._scaled("exponential", _ZERO, ratio(1, self._noisy_run().exact(lambd, "a rate")), signed=True)
+
+    def normal(self, loc: Any = 0, scale: Any = 1, size: Any = None) -> Any:
+        return _each(lambda loc, scale: self._scaled("normal", loc, scale), size, loc, scale)
+
+    def standard_normal(self, size: Any = None) -> Any:
+        return self.normal(size=size)
+
+    def gauss(self, mu: Any = 0, sigma: Any = 1) -> Any:
+        return self._scaled("normal", mu, sigma, signed=True)
+
+    normalvariate = gauss
+
+    def _integer(self, family: Family, decay: Number, mode: int) -> Any:
+        return self._noisy_run().draw(family, decay) if decay else mode
+
+    def geometric(self, p: Any, size: Any = None) -> Any:
+        """The number of trials up to the first success: 1, 2, ..."""
+
+        def draw(p: Any) -> Any:
+            if not 0 < (chance := self._noisy_run().exact(p, "a probability")) <= 1:
+                raise ValueError("p <= 0, p > 1 or p contains NaNs")
+            return self._integer("geometric", 1 - chance, 1)
+
+        return _each(draw, size, p)
+
+    def discrete_laplace(self, r: Any, size: Any = None) -> Any:
+        """The integer k with probability proportional to r**abs(k)."""
+
+        def draw(r: Any) -> Any:
+            if not 0 <= (decay := self._noisy_run().exact(r, "the ratio of discrete_laplace")) < 1:
+                raise ValueError("r < 0 or r >= 1. For the scale b, give r = es.exp(-1 / b).")
+            return self._integer("discrete_laplace", decay, 0)
+
+        return _each(draw, size, r)
