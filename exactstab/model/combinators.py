@@ -17,6 +17,7 @@ from exactstab.errors import BadValue, InputError, TooLarge
 from exactstab.limits import DEFAULT_LIMITS
 from exactstab.messages import brief
 from exactstab.model.continuous import Continuous, as_output
+from exactstab.model.declared import as_declared
 from exactstab.model.equality import snapshot
 from exactstab.model.law import Law, as_law, from_pairs
 from exactstab.model.learners import Learner, OnCounts, takes_rng
@@ -183,6 +184,7 @@ def postprocess(learner: Callable[..., Any], function: Callable[..., Any]) -> Le
     """
     (part,) = _learners("postprocess", [learner])
     random = takes_rng(function, "post-processing", ["h"])
+    function = as_declared(function)
 
     def body(data: Any, rng: Rng | None) -> Any:
         answer = _finite(_run(part, data, rng))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
@@ -13,11 +12,10 @@ from exactstab.exact.reals import ratio
 from exactstab.limits import DEFAULT_LIMITS
 from exactstab.messages import brief
 from exactstab.model.continuous import Continuous, as_output
+from exactstab.model.declared import as_declared, expects_random_state
 from exactstab.model.law import Law, as_law, from_pairs, parts_of
 from exactstab.model.noise.answers import only_output
 from exactstab.model.rng import Rng, branches
-
-_NUMPY_RNG = re.compile(r"\b(numpy\.random|Generator|RandomState)\b")
 
 
 def takes_rng(function: Callable[..., Any], role: str, arguments: Sequence[str]) -> bool:
@@ -36,19 +34,12 @@ def takes_rng(function: Callable[..., Any], role: str, arguments: Sequence[str])
             f"The {role} {name_of(function, role)}{signature} cannot be called with ({', '.join(arguments)}): {error}. "
             "Give other parameters a default; one for randomness comes last and is named rng."
         ) from None
-    if random and _expects_numpy(function, signature.parameters["rng"]):
+    if random and expects_random_state(function):
         raise InputError(
-            f"The {role} {name_of(function, role)} expects a NumPy generator, but rng works as random.Random does: "
-            "randint(a, b), for one, includes b. Declare it as `rng: es.Rng`, with no default, and use its methods."
+            f"The {role} {name_of(function, role)} expects NumPy's legacy generator, whose randint(a, b) leaves out b, "
+            "where that of rng includes it. Declare `rng: np.random.Generator`, and write rng.integers(a, b)."
         )
     return random
-
-
-def _expects_numpy(function: Callable[..., Any], rng: inspect.Parameter) -> bool:
-    """By its annotation or its default. An annotation may be text, which may name an alias."""
-    scope = getattr(inspect.unwrap(getattr(function, "func", function)), "__globals__", {})
-    aliases = [scope.get(name) for name in re.findall(r"\w+", rng.annotation)] if type(rng.annotation) is str else []
-    return any(_NUMPY_RNG.search(brief(hint, 10_000)) for hint in (rng.annotation, rng.default, *aliases))
 
 
 def name_of(function: object, default: str) -> str:
@@ -77,7 +68,7 @@ class Learner:
     order_invariant: ClassVar[bool] = False
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+        self.function = as_declared(function)
         self.random = takes_rng(function, "learner", ["counts" if self.order_invariant else "sample"])
         self.name = name_of(function, "learn")
         self.__doc__ = function.__doc__

@@ -9,6 +9,7 @@ from exactstab.errors import BadValue
 from exactstab.exact.reals import Number, ratio
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.model.continuous import CUT_HINT, Continuous
+from exactstab.model.declared import as_declared
 from exactstab.model.law import Law, from_pairs, parts_of
 from exactstab.model.learners import Learner, law_of_branches, name_of, takes_rng
 from exactstab.model.noise.audit import NoiseAudit
@@ -27,7 +28,7 @@ class Online(Learner):
     form = "online"
 
     def __init__(self, start: Any, step: Callable[..., Any], finish: Callable[..., Any]) -> None:
-        self.start, self.step, self.finish = start, step, finish
+        self.start, self.step, self.finish = start, as_declared(step), as_declared(finish)
         self.random_step = takes_rng(step, "step", ["state", "z", "t"])
         self.random_finish = takes_rng(finish, "finish", ["state"])
         super().__init__(self._run)

@@ -7,13 +7,13 @@ import operator
 import random
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, MutableSequence, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from itertools import chain, cycle, pairwise, takewhile
 from numbers import Integral
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, overload
 
 from exactstab.errors import BadValue, TooLarge, call_strictly
 from exactstab.exact.rationals import is_float, is_numpy_bool
@@ -27,6 +27,7 @@ from exactstab.model.noise.answers import settled
 from exactstab.model.noise.audit import NoiseAudit
 from exactstab.model.noise.draws import NoiseMethods
 from exactstab.model.noise.forest import Forest
+from exactstab.model.numpy_draws import NumpyDraws
 
 T = TypeVar("T")
 
@@ -39,8 +40,8 @@ _LONGEST_LOOP = 12
 _FORCED_PER_SPLIT = 50
 _ALTERNATIVES = {
     "getrandbits": "Write rng.randrange(2**k).",
-    "integers": "Write rng.randrange(low, high).",
-    "permutation": "Write rng.sample(items, len(items)).",
+    "capsule": "For np.random.default_rng(rng), declare the learner's parameter as `rng: np.random.Generator`.",
+    "spawn": "Use rng itself, whose draws are all independent.",
     "seed": "Leave it out: every branch is enumerated, so there is no seed.",
 }
 
@@ -58,8 +59,8 @@ class _Fork:
     taken: int
 
 
-class Rng(NoiseMethods):
-    """The exact counterpart of `random.Random`, with `flip` and `draw` besides."""
+class Rng(NoiseMethods, NumpyDraws):
+    """The exact counterpart of `random.Random` and of NumPy's `Generator`, with `flip` and `draw` besides."""
 
     def __init__(self, limits: Limits, pick: Callable[[int], int] | None = None) -> None:
         self._limits, self._pick = limits, pick
@@ -111,7 +112,19 @@ class Rng(NoiseMethods):
         self._check_pool(size)
         return self._fork(size, lambda: (range(size), None))
 
-    def choice(self, seq: Sequence[T]) -> T:
+    @overload
+    def choice(self, seq: Sequence[T]) -> T: ...
+
+    @overload
+    def choice(
+        self, a: Any, size: Any = None, replace: bool = True, p: Any = None, axis: int = 0, shuffle: bool = True
+    ) -> Any: ...
+
+    def choice(self, *given: Any, **options: Any) -> Any:
+        """A sequence alone gives one of its own items, as in Python. Any other call is NumPy's."""
+        seq: Any = given[0] if given else options.get("seq")
+        if len(given) + len(options) > 1 or not hasattr(seq, "__len__") or getattr(seq, "ndim", 1) == 0:
+            return super().choice(*given, **options)
         if not _as_sequence(seq, "choice"):
             raise IndexError("Cannot choose from an empty sequence")
         return seq[self._place(seq)]
@@ -179,18 +192,19 @@ class Rng(NoiseMethods):
         if size > self._limits.branches:
             raise _too_many(f"has a choice among {count_text(size)} options", self._limits)
 
-    def shuffle(self, x: MutableSequence[Any]) -> None:
+    def shuffle(self, x: Any, axis: int = 0) -> None:
         _as_sequence(x, "shuffle")
-        rows: Any = x
-        if isinstance(x, array_type()) and (rows.ndim > 1 or rows.dtype.kind == "V"):
-            rows[...] = rows[self.sample(range(len(x)), len(x))]  # Its rows are views, so all are moved at once.
+        if type(x) is array_type() or (isinstance(x, array_type()) and (axis or x.ndim > 1 or x.dtype.kind == "V")):
+            super().shuffle(x, axis)
             return
+        if axis:
+            raise NotImplementedError("Axis argument is only supported on ndarray objects")
         if getattr(x, "ndim", 1) > 1:
             raise BadValue(
                 "a table of rows in rng.shuffle, where random.Random would write some rows over others",
                 "Shuffle its places: order = rng.sample(range(len(x)), len(x)), and then x.iloc[order].",
             )
-        if type(x) in (list, deque, bytearray, array_type()):
+        if type(x) in (list, deque, bytearray):
             for place, item in enumerate(self.sample(list(x), len(x))):
                 x[place] = item
             return
@@ -221,7 +235,7 @@ class Rng(NoiseMethods):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        fix = _ALTERNATIVES.get(name, "Use choice, choices, randrange, randint, sample, shuffle, flip or draw.")
+        fix = _ALTERNATIVES.get(name, f"Use one of {', '.join(x for x in dir(Rng) if not x.startswith('_'))}.")
         raise BadValue(f"a call of rng.{name}, whose branches cannot be enumerated", fix)
 
     def _run(self, callback: Callable[[Rng], T]) -> T:

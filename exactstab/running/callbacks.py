@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import re
 import traceback
 
 from exactstab.errors import BadValue, CallbackError, ExactstabError, TooLarge, is_ours
 
 FAILURES = (Exception, SystemExit)
 """What a callback may raise. `sys.exit(1)` in one must not read as our exit code 1."""
+
+_HANDING_ON = (
+    "To hand rng to SciPy or pandas, declare it as `rng: np.random.Generator`. A library that needs a seed, as "
+    "scikit-learn does, cannot draw from it: give a fixed seed, and draw the rows or features yourself with rng."
+)
 
 
 def explain(error: BaseException, call: str) -> ExactstabError:
@@ -25,4 +31,6 @@ def explain(error: BaseException, call: str) -> ExactstabError:
     frames = traceback.extract_tb(error.__traceback__)
     shown = [frame for frame in frames if not (is_ours(frame.filename) or frame.filename.startswith("<frozen"))]
     lines = traceback.format_list(shown[-12:]) + traceback.format_exception_only(error)
+    if re.search("random_state|to seed a|SeedSequence", lines[-1]) and re.search(r"\b[Rr]ng\b", "".join(lines)):
+        lines.append(_HANDING_ON)
     return CallbackError(f"{call} raised {type(error).__name__}:\n{''.join(lines).rstrip()}")

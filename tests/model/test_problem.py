@@ -80,17 +80,15 @@ def learner_with(annotation, default=None):
 @pytest.mark.parametrize(
     "learner",
     [
-        learner_with(np.random.Generator),
         learner_with(np.random.RandomState | None),
-        learner_with("np.random.Generator"),
         learner_with("Source | None"),
         functools.partial(learner_with("Source")),
         learner_with(object, np.random),
-        learner_with(object, np.random.default_rng(0)),
+        learner_with(object, np.random.RandomState(0)),
     ],
 )
-def test_an_rng_that_is_declared_as_numpys_is_refused(learner):
-    with pytest.raises(es.InputError, match="expects a NumPy generator"):
+def test_an_rng_that_is_declared_as_numpys_legacy_one_is_refused(learner):
+    with pytest.raises(es.InputError, match="expects NumPy's legacy generator"):
         problem(learner=learner)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from exactstab.checker.replay.inequalities import Inequalities
+from exactstab.checker.replay.numpy_branches import NumpyScripted, lone_sequence
 from exactstab.errors import BadValue, TooLarge
 from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import Number, Real, as_number, ratio
@@ -40,7 +41,7 @@ def plain_key(item: Any) -> Any:
     return (kind, item.tobytes()) if kind.__module__ == "numpy" and isinstance(item, np.number | np.bool_) else None
 
 
-class Scripted(NoiseMethods):
+class Scripted(NoiseMethods, NumpyScripted):
     """Takes the options that `script` lists, and the first option after that."""
 
     def __init__(self, script: list[int], points: set[int], most: int) -> None:
@@ -65,6 +66,10 @@ class Scripted(NoiseMethods):
             raise BadValue("different rng calls after the same choices", "Keep no state between calls.")
         return taken
 
+    def _admit(self, options: int) -> None:
+        if options > self._most:
+            raise TooLarge("The replay has a draw with too many outcomes. Raise --max-branches.")
+
     def _weighted(self, weights: Sequence[Number]) -> int:
         options = [i for i, weight in enumerate(weights) if weight > 0]
         if not options or any(weight < 0 for weight in weights):
@@ -87,7 +92,9 @@ class Scripted(NoiseMethods):
         self.floats |= is_float(number)
         return as_number(number, "a weight")
 
-    def choice(self, seq: Any) -> Any:
+    def choice(self, *given: Any, **options: Any) -> Any:
+        if (seq := lone_sequence(*given, **options)) is None:
+            return super().choice(*given, **options)
         if not len(seq):
             raise IndexError("Cannot choose from an empty sequence")
         if isinstance(seq, range):
@@ -126,8 +133,11 @@ class Scripted(NoiseMethods):
         pool = pool if counts is None else [x for x, count in zip(pool, counts, strict=True) for _ in range(count)]
         return [pool[i] for i in self._order(pool, k)]
 
-    def shuffle(self, x: Any) -> None:
+    def shuffle(self, x: Any, axis: int = 0) -> None:
+        if axis and not isinstance(x, np.ndarray):
+            raise NotImplementedError("Axis argument is only supported on ndarray objects")
         if isinstance(x, np.ndarray):  # Its rows are views, so they are told by their contents, and moved at once.
+            x = x.swapaxes(0, axis) if axis else x
             rows = [x[i : i + 1].tobytes() if type(x) is np.ndarray else i for i in range(len(x))]
             x[...] = x[self._order(rows, len(x))]
             return

@@ -6,11 +6,13 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from exactstab.checker.kernel.arithmetic import Invalid
+from exactstab.checker.replay.numpy_branches import lone_sequence
 from exactstab.checker.replay.observer import LawSeen, Observer, failure
 from exactstab.checker.replay.real_noise import RealNoise, continuous_surprise
 from exactstab.exact.floats import floats_as
@@ -24,6 +26,7 @@ DATASETS = 4
 _EFFORT, _NOISY_EFFORT = (30, 500, 0.1), (2_000, 20_000, 0.2)
 """On each dataset: the fewest runs, the most, and the seconds after which the fewest will do."""
 _FALSE_ALARM = 1e-12
+_OF_NUMPY = ("integers", "permutation", "permuted", "binomial", "multinomial")
 
 
 def _as_floats(weights: Any) -> list[float]:
@@ -33,7 +36,21 @@ def _as_floats(weights: Any) -> list[float]:
 
 
 class Seeded(RealNoise):
-    """Python's own generator. It also takes exact weights and NumPy's arrays, and has `flip` and `draw`."""
+    """Python's own generator, and NumPy's for NumPy's calls. It also takes exact weights, and has `flip` and `draw`."""
+
+    @cached_property
+    def numpy(self) -> Any:
+        return np.random.default_rng(self.getrandbits(128))
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _OF_NUMPY:
+            raise AttributeError(name)
+        return getattr(self.numpy, name)
+
+    def choice(self, *given: Any, **options: Any) -> Any:
+        if (seq := lone_sequence(*given, **options)) is None:
+            return self.numpy.choice(*given, **options)
+        return super().choice(seq)
 
     def choices(self, population: Any, weights: Any = None, *, cum_weights: Any = None, k: int = 1) -> list[Any]:
         weights, cum_weights = (None if given is None else _as_floats(given) for given in (weights, cum_weights))
@@ -45,9 +62,9 @@ class Seeded(RealNoise):
     def sample(self, population: Any, k: int, *, counts: Any = None) -> list[Any]:
         return super().sample(population if isinstance(population, Sequence) else list(population), k, counts=counts)
 
-    def shuffle(self, x: Any) -> None:
-        if isinstance(x, np.ndarray):
-            np.random.default_rng(self.getrandbits(64)).shuffle(x)
+    def shuffle(self, x: Any, axis: int = 0) -> None:
+        if axis or isinstance(x, np.ndarray):
+            self.numpy.shuffle(x, axis)
         else:
             super().shuffle(x)
 
