@@ -38,7 +38,7 @@ def histogram(sample):
 
 
 def cells(family, mean, other):
-    """The chances of narrow cells under two laws of scale 1. Where the ratio is constant, a cell is as wide as can be."""
+    """The chances of narrow cells under two laws of scale 1. A Laplace tail, where the ratio is constant, is one."""
     if family is es.Normal:
         edges = np.linspace(-8, 8, 601)
         return [np.diff([math.erf((x - m) / math.sqrt(2)) / 2 for x in edges]) for m in (mean, other)]
@@ -165,7 +165,7 @@ def test_equal_values_give_nothing_away():
 def test_a_vector_survives_being_written_down():
     vector = Independent({"a{}": [NOISE, HALF], 3: (es.Normal(es.sqrt(2), 1), None)})
     assert decode(encode(vector)).key == vector.key
-    assert Independent(eval(_continuous(vector), {"es": es, "F": Fraction})).key == vector.key
+    assert Independent(eval(_continuous(vector), {"es": es, "F": Fraction})).key == vector.key  # noqa: S307
 
 
 @pytest.mark.parametrize(
