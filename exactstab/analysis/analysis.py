@@ -6,7 +6,7 @@ from typing import Any
 
 from exactstab.analysis.evaluator import Engine, Evaluator
 from exactstab.display.html import notebook_table
-from exactstab.display.text import PROSE, item_text, named_text
+from exactstab.display.text import PROSE, item_text, named_text, value_text
 from exactstab.engine.form import Context
 from exactstab.errors import InputError, NoValue
 from exactstab.exact.floats import Floats
@@ -81,12 +81,13 @@ class Analysis(Measures):
 
     def _repr_html_(self) -> str:
         """The measures computed so far. Displaying computes none."""
+        style = PROSE._replace(approximate=self._evaluator.approximate)
         rows = [
             (str(m), found.status, str(found))
             if isinstance(found, NoValue)
             else (
                 str(m),
-                item_text(found.value, PROSE),
+                value_text(found.value, style) if style.approximate else item_text(found.value, style),
                 named_text(witness_fields(found.witness)) if found.witness else "",
             )
             for m, found in self._evaluator.found.items()

@@ -2,12 +2,27 @@
 
 from __future__ import annotations
 
+from exactstab.exact.floats import SWITCH
+
 SCOPE = (
     "Maxima range over the whole domain, points of probability zero included. "
     "l(S,z) is averaged over the learner's randomness, with no shared seed."
 )
 ASSUMPTION = "The learner and the loss depend on their arguments alone."
 FLOAT_WARNING = "A float was met: any rounding inside the callbacks is part of what was measured."
+APPROXIMATE_NOTE = (
+    "Floats are approximate: the values are those of this floating-point program, and a comparison whose sides agree "
+    "to 1e-9 is undecided."
+)
+ROUNDING_NOTE = (
+    "A verdict turns on less than 1e-9, so it may come from the rounding of a float or of a table's long decimals. "
+    f"Use exact numbers; or, to leave it undecided, {SWITCH}."
+)
+SPLIT_NOTE = (
+    "Some hypotheses agree to 1e-9 and count as different, so the measures of the law may count rounding as "
+    "information. To merge them, give `identify`, as in Problem(identify=lambda h: numpy.round(h, 9)) for numbers "
+    "or arrays."
+)
 MERGED_NOTE = (
     "Some hypotheses count as equal although code can tell them apart, as by key order, by type or by -0.0, and the "
     "measures of the law miss what that reveals. To tell them apart, give `identify`, as in Problem(identify=repr)."

@@ -8,9 +8,16 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
-from exactstab.analysis.assumptions import ASSUMPTION, FLOAT_WARNING, MERGED_NOTE, SCOPE
+from exactstab.analysis.assumptions import (
+    ASSUMPTION,
+    FLOAT_WARNING,
+    MERGED_NOTE,
+    SCOPE,
+    SPLIT_NOTE,
+)
 from exactstab.analysis.crosscheck import CrossCheck
 from exactstab.analysis.results import Result, conventions
+from exactstab.analysis.rounding import Screen, flagged
 from exactstab.codec import encode_value
 from exactstab.engine.form import Context, Needs
 from exactstab.engine.forms import form_for
@@ -23,9 +30,11 @@ from exactstab.measures import registry
 from exactstab.measures.averages import gap_polynomial
 from exactstab.measures.registry import MEASURES, SIZES, VOCABULARY, Measures, parse
 from exactstab.messages import brief
+from exactstab.model.neighbors import Relation
 from exactstab.model.problem import Problem
 from exactstab.model.witnesses import Finding, encode_witness
 from exactstab.reference.graph import GraphReference
+from exactstab.running.likeness import any_split
 
 Engine = Literal["table", "graph"]
 
@@ -40,7 +49,11 @@ class Evaluator:
             raise InputError(f'The engine is {brief(engine)}. Give "table" or "graph".')
         self.problem, self.n, self.engine, self.limits = problem, n, engine, context.limits
         self.form = form_for(problem, n, context)
-        self.scope = Scope(lambda query: self.find(query).value, problem.parameters, context.limits)
+        self.approximate = problem.floats == "approx"
+        self.screen = Screen(self.approximate, lambda: self._rounded)
+        self.scope = Scope(
+            lambda query: self.find(query).value, problem.parameters, context.limits, self.approximate, self.screen
+        )
         self.found: dict[Query, Finding | NoValue] = {}
         self._cross_check = CrossCheck(self.form) if cross_check and engine == "table" else None
         self._confirmed: set[Query] = set()
@@ -118,18 +131,40 @@ class Evaluator:
         return self.form.met_float()
 
     @property
+    def _rounded(self) -> bool:
+        return self.approximate or self.problem.long_decimals or self.met_float
+
+    def _law_relations(self) -> set[Relation]:
+        """Those of the measures of the law that have a value so far."""
+        measures = {MEASURES[query.name] for query, found in self.found.items() if isinstance(found, Finding)}
+        return {measure.neighbors for measure in measures if Needs.EQUALITY in measure.needs}
+
+    @property
+    def split(self) -> bool:
+        """Whether a measure of the law told apart hypotheses that may differ by rounding alone."""
+        if not (self._rounded and (relations := self._law_relations())):
+            return False
+        if self.engine == "graph":
+            return any_split(h.key for h in self._reference.registry.hypotheses)
+        tables = (table for relation in relations for table in self.form.tables(relation))
+        return any(any_split(h.key for h in table.hypotheses) for table in tables)
+
+    @property
     def merged(self) -> bool:
         """Whether a measure of the law counted as one some hypotheses that code can tell apart."""
-        measures = {MEASURES[query.name] for query, found in self.found.items() if isinstance(found, Finding)}
-        relations = {measure.neighbors for measure in measures if Needs.EQUALITY in measure.needs}
+        relations = self._law_relations()
         if self.engine == "graph":
             return any(self._reference.merged[self.n - relation.dropped] for relation in relations)
         return any(table.outputs.merged for relation in relations for table in self.form.tables(relation))
 
     @property
     def assumptions(self) -> list[str]:
-        notes = [FLOAT_WARNING] * self.met_float + [MERGED_NOTE] * self.merged
-        return [SCOPE, ASSUMPTION, *self.problem.assumptions, *notes]
+        floats = [FLOAT_WARNING] * (self.met_float and not self.approximate)
+        return [SCOPE, ASSUMPTION, *self.problem.assumptions, *floats, *self.screen.notes, *self.identity_notes]
+
+    @property
+    def identity_notes(self) -> list[str]:
+        return [MERGED_NOTE] * self.merged + [SPLIT_NOTE] * self.split
 
     def encode(self, results: Sequence[Result]) -> dict[str, Any]:
         """Results as JSON, with what they rest on."""
@@ -142,5 +177,6 @@ class Evaluator:
             "conventions": conventions(results),
             "assumptions": self.assumptions,
             "floats": self.met_float,
+            **flagged(self.approximate),
             "cross_checked": self.cross_checked,
         }

@@ -12,10 +12,11 @@ from exactstab.analysis.analysis import analyze, evaluator_of
 from exactstab.analysis.evaluator import Evaluator
 from exactstab.analysis.results import Result, describe_problem
 from exactstab.checker.kernel.document import FORMAT, text_of
-from exactstab.display.text import PROSE, exact_text
+from exactstab.display.text import PROSE, value_text
 from exactstab.errors import ExactstabError, InputError, Undefined
 from exactstab.exact.floats import Floats
 from exactstab.expressions import Expression
+from exactstab.expressions.spellings import plain_spelling
 from exactstab.files import PathLike, write_text
 from exactstab.inputs.loader import Target, locate
 from exactstab.limits import DEFAULT_LIMITS, Limits
@@ -29,13 +30,15 @@ class Refuted(ExactstabError):
 
     exit_code = 1
 
-    def __init__(self, result: Result) -> None:
-        super().__init__(result)
+    def __init__(self, result: Result, approximate: bool = False) -> None:
+        super().__init__(result, approximate)
+        self.approximate = approximate
         self.result, self.claim = result, result.expression.text
         self.witnesses = {str(part): found.witness for part, found in result.parts.items() if found.witness}
 
     def __str__(self) -> str:
-        values = (f"{part} = {exact_text(found.value, PROSE)}" for part, found in self.result.parts.items())
+        style = PROSE._replace(approximate=self.approximate)
+        values = (f"{part} = {value_text(found.value, style)}" for part, found in self.result.parts.items())
         return f"The claim {self.claim} is false: {', '.join(values) or 'it names no measure'}."
 
 
@@ -101,8 +104,8 @@ def issue(
 ) -> tuple[Certificate, list[Result]]:
     """The certificate, and the results that it states."""
     problem = evaluator.problem
-    asserted = [evaluator.parse(text).as_claim() for text in _listed(claims)]
-    wanted = [*map(parse, DEFAULT_MEASURES), *map(evaluator.parse, _listed(measures))]
+    asserted = [claim.as_claim() for claim in _parsed(evaluator, claims)]
+    wanted = [*map(parse, DEFAULT_MEASURES), *_parsed(evaluator, measures)]
     evaluator.admit([*wanted, *asserted])
     evaluator.form.admit_evidence()
     description = describe_problem(problem)
@@ -116,11 +119,11 @@ def issue(
         if result.reason is not None:
             raise type(result.reason)(f"The claim {claim.text} is {result.reason.status}. {result.reason}")
         if not result.value:
-            raise Refuted(result)
+            raise Refuted(result, evaluator.approximate)
         wanted += [parse(str(part), (), evaluator.limits) for part in result.parts if _is_stated(part.name)]
     results = [evaluator.result(expression) for expression in {e.text: e for e in wanted}.values()]
     evidence = _evidence(evaluator, [*wanted, *asserted])
-    features = _features(evaluator, evidence)
+    features = _features(evaluator, evidence, [*wanted, *asserted])
     document = {
         "format": FORMAT + bool(features),
         **({"features": features} if features else {}),
@@ -136,9 +139,11 @@ def issue(
     return Certificate(document), results
 
 
-def _features(evaluator: Evaluator, evidence: dict[str, Any]) -> list[str]:
+def _features(evaluator: Evaluator, evidence: dict[str, Any], expressions: list[Expression]) -> list[str]:
     """What the certificate holds that format 1 cannot."""
     used = {
+        "approximate": evaluator.approximate,
+        "log2": any(node.kind == "log2" for e in expressions for node in e.root.walk()),
         "no_loss": not evaluator.problem.has_loss,
         "vectors": any(isinstance(h, dict) and "independent" in h for h in evidence.get("hypotheses", ())),
     }
@@ -149,8 +154,10 @@ def _hash(target: PathLike) -> str:
     return hashlib.sha256(locate(target).read_bytes()).hexdigest()
 
 
-def _listed(texts: Iterable[str] | str) -> list[str]:
-    return [texts] if isinstance(texts, str) else list(texts)
+def _parsed(evaluator: Evaluator, texts: Iterable[str] | str) -> list[Expression]:
+    """In the plain spelling, which is the one that the checker reads."""
+    typed = map(evaluator.parse, [texts] if isinstance(texts, str) else texts)
+    return [Expression(plain_spelling(e.text, evaluator.problem.parameters), e.root) for e in typed]
 
 
 def _is_stated(name: str) -> bool:

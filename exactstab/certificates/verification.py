@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from exactstab.checker.extended.arithmetic import RealArithmetic
 from exactstab.checker.extended.statements import AllStatements
-from exactstab.checker.kernel.arithmetic import Doubt, Invalid, Valueless, require
+from exactstab.checker.kernel.arithmetic import Arithmetic, Doubt, Invalid, Valueless, require
 from exactstab.checker.kernel.document import Document, plain, read_json, text_of
 from exactstab.checker.kernel.evidence import Evidence
 from exactstab.checker.kernel.worst import Program
@@ -20,7 +20,7 @@ from exactstab.checker.replay.tables import ReplayPlan, replay_cells, replay_tab
 from exactstab.checker.replay.worst import replay_worst
 from exactstab.codec import decode_setting, encode_item
 from exactstab.errors import CallbackError, InputError, TooLarge, Undecided
-from exactstab.exact.floats import floats_as
+from exactstab.exact.floats import Floats, floats_as
 from exactstab.files import PathLike
 from exactstab.inputs.loader import Family, Target
 from exactstab.limits import DEFAULT_LIMITS, Limits
@@ -35,6 +35,14 @@ _REPLAYS: dict[str, Callable[[Any, Problem, ReplayPlan], tuple[int, int]]] = {
     "online": replay_online,
     "partitioned": replay_cells,
 }
+_APPROXIMATE = (
+    " Floats are approximate (--floats approx): the values are those of a floating-point program, and no comparison "
+    "has sides that agree to 1e-9."
+)
+_NOT_APPROXIMATE = (
+    'The target has floats="approx" and the certificate does not, so rounding may have decided its claims. '
+    "Give the --floats that it was made with, or none if it was made with none."
+)
 _MALFORMED = (ValueError, TypeError, AttributeError, ArithmeticError, SyntaxError, RecursionError, MemoryError)
 
 
@@ -52,6 +60,8 @@ class Verification:
     claims: tuple[str, ...] = ()
     """The claims that were confirmed."""
     n: int | None = None
+    approximate: bool = False
+    """Whether the values are those of a floating-point program, under floats="approx"."""
 
     @property
     def valid(self) -> bool:
@@ -66,6 +76,7 @@ def verify(
     problem: Target | None = None,
     *,
     sample: int | None = None,
+    floats: Floats | None = None,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress = silent,
     jobs: int | None = None,
@@ -77,6 +88,7 @@ def verify(
     Alone, its values, witnesses and claims are recomputed from its table. With a problem, the learner and the loss are
     also run again on every entry, or on `sample` of them, which makes the result "partial". A file that cannot be read
     raises `InputError`. `jobs`, `scheduler` and `checkpoint` apply to a whole replay, as they do to `analyze`.
+    The target of an approximate certificate is built with floats="approx"; `floats` repeats any other override.
     """
     plan = ReplayPlan(sample, limits, progress, Execution(jobs, scheduler, checkpoint))
     if sample is not None and (problem is None or sample < 1):
@@ -84,7 +96,8 @@ def verify(
     with _reading():
         data = read_json(certificate) if isinstance(certificate, str | os.PathLike) else certificate
         document = Document(dict(data) if isinstance(data, Mapping) else data, RealArithmetic(limits))
-    family = None if problem is None else Family(problem)
+    floats = "approx" if "approximate" in document.features else floats
+    family = None if problem is None else Family(problem, floats)
     try:
         return (_verify_worst if data.get("kind") == "worst" else _verify_values)(document, family, plan)
     except Invalid as error:
@@ -94,6 +107,12 @@ def verify(
         return Verification("partial", f"The check was cut short. {plain(why)}")
     except (TooLarge, Undecided) as error:
         return Verification("partial", f"The check was cut short. {plain(str(error))}")
+
+
+def is_approximate(path: PathLike) -> bool:
+    """For a target that must be read before it is given to `verify`, as a table is."""
+    with _reading():
+        return "approximate" in Document(read_json(path), Arithmetic()).features
 
 
 @contextmanager
@@ -133,6 +152,7 @@ def _verify_values(document: Document, family: Family | None, plan: ReplayPlan) 
         summary += " No learner was run: give the target too, to check that the table is that learner's."
     else:
         problem = _rebuild(family, statements.e, settings)
+        require(statements.approximate or problem.floats != "approx", _NOT_APPROXIMATE)
         with _running(), floats_as(problem.floats):
             done, everything = _REPLAYS[document.data["form"]](statements.e, problem, plan)
         entries = (
@@ -141,7 +161,13 @@ def _verify_values(document: Document, family: Family | None, plan: ReplayPlan) 
         summary += " ".join([f" The learner and the loss were replayed on {entries}.", *problem.assumptions])
     status: Literal["valid", "partial"] = "partial" if done < everything else "valid"
     return Verification(
-        status, plain(summary + scope), done, statements.values, tuple(statements.claims), statements.e.n
+        status,
+        plain(summary + _APPROXIMATE * statements.approximate + scope),
+        done,
+        statements.values,
+        tuple(statements.claims),
+        statements.e.n,
+        statements.approximate,
     )
 
 

@@ -84,7 +84,8 @@ def run(
     else:
         show(AnalysisReport(target, certificate["form"], evaluator.engine, [SizeResults.of(evaluator, results)]))
         print("", *(f"Holds at n = {size}: {text}" for text in certificate["claims"]), sep="\n")
-        print(f"Wrote {output}. Check it with: exactstab verify {shlex.join([output, target, *table.flags()])}")
+        flags = [*table.flags(), *(["--floats", floats] if floats and not evaluator.approximate else [])]
+        print(f"Wrote {output}. Check it with: exactstab verify {shlex.join([output, target, *flags])}")
     return 0
 
 

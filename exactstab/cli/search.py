@@ -139,6 +139,7 @@ def _replay(files: Sequence[str], case: Case, claim: str) -> str:
         measures = {claim: None}
     asked = [word for measure in measures for word in ("--measure", measure)]
     beside = [word for pair in zip(("--loss", "--p"), files[1:], strict=False) for word in pair]
+    beside += ["--floats", "approx"] * (case.problem.floats == "approx")
     return shlex.join(["exactstab", "analyze", files[0], *beside, "--n", str(case.n), *asked])
 
 

@@ -41,13 +41,15 @@ def run(
       exactstab verify c.json                  # the values follow from the table in the file
       exactstab verify c.json my_learner.py    # and the table is this learner's
     """
-    from exactstab.certificates.verification import verify
+    from exactstab.analysis.rounding import flagged
+    from exactstab.certificates.verification import is_approximate, verify
     from exactstab.checker.kernel.document import plain
+    from exactstab.exact.floats import floats_as
     from exactstab.report.text import stated_text
 
     if target is None and table.flags():
         raise InputError("--loss and --multisets describe a TARGET to replay. Give one, or leave them out.")
-    with working() as progress:
+    with working() as progress, floats_as("approx" if table.flags() and is_approximate(file) else None):
         found = verify(
             file,
             target and table.resolve(target),
@@ -58,10 +60,13 @@ def run(
         )
     if as_json:
         keys = ("status", "valid", "summary", "replayed", "n", "values", "claims")
-        print_json({key: getattr(found, key) for key in keys})
+        print_json({key: getattr(found, key) for key in keys} | flagged(found.approximate))
     else:
         print(f"{found.status.capitalize()}. {found.summary}")
-        lines = [*(f"{text} {stated_text(value)}" for text, value in found.values.items()), *found.claims]
+        lines = [
+            *(f"{text} {stated_text(value, found.approximate)}" for text, value in found.values.items()),
+            *found.claims,
+        ]
         for line in lines:
             print(f"  at n = {found.n}: {plain(line)}")
     return {"valid": 0, "invalid": 1, "partial": 3}[found.status]

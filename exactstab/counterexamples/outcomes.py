@@ -84,6 +84,8 @@ class SearchResult:
     """What limits the verdict, and the first reason for an undefined or undecided case."""
     grids: Sequence[Mapping[str, Any]] = field(repr=False)
     """The grids of tables in the scope, as the command's JSON has them."""
+    approximate: bool = field(default=False, repr=False)
+    """Whether the target's floats are "approx"."""
 
     def _repr_html_(self) -> str:
         case = self.counterexample or self.tightest

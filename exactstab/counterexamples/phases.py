@@ -10,8 +10,9 @@ from functools import partial
 from numbers import Real
 from typing import Any, get_args
 
+from exactstab.analysis.assumptions import ROUNDING_NOTE
 from exactstab.analysis.verdicts import Verdict
-from exactstab.counterexamples.outcomes import SearchResult, confirm
+from exactstab.counterexamples.outcomes import SearchResult, confirm, details_of
 from exactstab.counterexamples.questions import Question, Status
 from exactstab.counterexamples.ranks import Block, Candidate, Ranks, Tally
 from exactstab.counterexamples.scopes import OpenScope, Plan, TargetScope
@@ -75,6 +76,9 @@ class SearchRun:
             (_, rank, step), ranks = min(held, key=lambda pair: pair[0][0])
             tightest = confirm(ranks.candidate(rank, step), question, "holds", self.progress, inner)
         unfinished = ended or bool(plan.cut)
+        close = any(tally.close for _, tally in self.phases)
+        if counterexample:
+            close = ROUNDING_NOTE in details_of(counterexample).encoded["assumptions"]
         return SearchResult(
             claim=question.claim.text,
             given=tuple(premise.text for premise in question.given),
@@ -84,8 +88,9 @@ class SearchRun:
             counts=counts,
             budget_ended=ended,
             scope="\n".join(plan.lines),
-            notes=tuple(self._notes(counts, ended, plan)),
+            notes=(*self._notes(counts, ended, plan), *[ROUNDING_NOTE] * close),
             grids=[grid.json() for grid in plan.grids],
+            approximate=isinstance(scope, TargetScope) and scope.first().floats == "approx",
         )
 
     def _cover(self, phase: str, question: Question, blocks: Sequence[Block], execution: Execution) -> list[Candidate]:

@@ -35,6 +35,8 @@ class Judgement(NamedTuple):
     slack: Slack = _LOOSE
     """Of the claim where it holds; outside the premises, how far the case is from meeting the first that fails."""
     reason: str = ""
+    close: bool = False
+    """Whether rounding may have decided it."""
 
 
 @dataclass(frozen=True)

@@ -60,20 +60,25 @@ class Tally:
     refuted: tuple[int, int] | None = None
     """A rank and a step."""
     tightest: tuple[Slack, int, int] | None = None
+    close: bool = False
+    """Whether rounding may have decided a case that is no counterexample."""
 
     def extend(self, later: Tally) -> None:
         if self.refuted is None:
             self.counts += later.counts
+            self.close |= later.close
             self.reasons, self.refuted = later.reasons | self.reasons, later.refuted
             self.tightest = min(filter(None, (self.tightest, later.tightest)), default=None)
 
     def encode(self) -> dict[str, Any]:
         tightest = self.tightest and [list(map(rational_text, self.tightest[0])), *self.tightest[1:]]
-        return {"counts": dict(self.counts), "reasons": self.reasons, "refuted": self.refuted, "tightest": tightest}
+        data = {"counts": dict(self.counts), "reasons": self.reasons, "refuted": self.refuted, "tightest": tightest}
+        return {**data, "close": True} if self.close else data
 
     @staticmethod
     def decode(data: dict[str, Any]) -> Tally:
         tally = Tally(Counter(data["counts"]), data["reasons"], data["refuted"] and tuple(data["refuted"]))
+        tally.close = "close" in data
         if data["tightest"]:
             (a, b, c), rank, step = data["tightest"]
             tally.tightest = (parse_rational(a), parse_rational(b), parse_rational(c)), rank, step
@@ -99,11 +104,12 @@ class Ranks:
         tally = Tally()
         for rank in range(start, stop):
             block, within = self.locate(rank)
-            for step, (status, slack, reason) in enumerate(block.judge(self.question, within, watch)):
+            for step, (status, slack, reason, close) in enumerate(block.judge(self.question, within, watch)):
                 tally.counts[status] += 1
                 if status == "refuted":
                     tally.refuted = rank, step
                     return tally
+                tally.close |= close
                 if reason:
                     tally.reasons.setdefault(status, reason)
                 elif status == "holds" and (tally.tightest is None or slack < tally.tightest[0]):

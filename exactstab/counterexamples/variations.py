@@ -48,7 +48,8 @@ def _judge(candidate: Candidate, question: Question, watch: Progress, execution:
         found = question.judge(evaluator.scope)
     except TooLarge as error:  # Some costs show only once the work has begun.
         found = Judgement("undecided", reason=str(error))
-    return found._replace(reason=found.reason and f"At n = {candidate.size.n}, for {candidate.source}: {found.reason}")
+    reason = found.reason and f"At n = {candidate.size.n}, for {candidate.source}: {found.reason}"
+    return found._replace(reason=reason, close=evaluator.screen.close)
 
 
 class TargetBlock(Block):
@@ -97,7 +98,7 @@ class CatalogBlock(Block):
 
     @staticmethod
     def of(name: str, n: int, question: Question) -> CatalogBlock | None:
-        """None where the entry is too large, or does not exist at this size."""
+        """None where the entry is too large, does not exist at this size, or would leave every tie undecided."""
         limits = replace(
             question.limits,
             steps=min(question.limits.steps, 100 * CATALOG_RUNS),
@@ -105,8 +106,10 @@ class CatalogBlock(Block):
         )
         try:
             problem = _entry(name).build(n)
-            if _datasets(problem, n) > CATALOG_RUNS or (
-                Needs.EVERY_P in question.needs and problem.m > _MOST_MAXIMIZED
+            if (
+                problem.floats == "approx"
+                or _datasets(problem, n) > CATALOG_RUNS
+                or (Needs.EVERY_P in question.needs and problem.m > _MOST_MAXIMIZED)
             ):
                 return None
             if problem.learner.random:

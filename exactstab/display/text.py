@@ -15,6 +15,8 @@ from exactstab.exact.values import Bounds, Distribution, Value
 from exactstab.messages import brief, shorten
 
 LONGEST_SAMPLE = 16
+FLOAT_DIGITS = 17
+"""They tell any two floats apart."""
 
 
 class Style(NamedTuple):
@@ -24,6 +26,8 @@ class Style(NamedTuple):
     """What follows a point or a hypothesis that was shortened."""
     about: str = "~"
     """What comes before a decimal that was rounded."""
+    approximate: bool = False
+    """Whether `value_text` shows a number as a decimal, since its exact digits are those of rounding."""
 
     @property
     def whole(self) -> bool:
@@ -60,11 +64,11 @@ def rounded(value: Number | Bounds, digits: int = 6) -> tuple[str, int | None, b
     return f"{context.scaleb(short, -exponent):f}", exponent, exact
 
 
-def decimal_text(value: Value, style: Style = COLUMN) -> str:
+def decimal_text(value: Value, style: Style = COLUMN, most: int = 6) -> str:
     """A decimal, marked unless it is exact. Nothing for what is not a finite number."""
     if isinstance(value, bool | float | Distribution):
         return ""
-    digits, power, exact = rounded(value)
+    digits, power, exact = rounded(value, most)
     return f"{'' if exact else style.about}{digits}{'' if power is None else f'e{power:+}'}"
 
 
@@ -86,6 +90,11 @@ def exact_text(value: Value, style: Style = COLUMN) -> str:
     sizes = "/".join(str(len(part.lstrip("-"))) for part in parts)
     ends = (part if len(part) < 16 else f"{part[:6]}...{part[-6:]}" for part in parts)
     return f"{'/'.join(ends)} (shortened: {sizes} digits)"
+
+
+def value_text(value: Value, style: Style) -> str:
+    decimal = decimal_text(value, style, FLOAT_DIGITS if style.whole else 6) if style.approximate else ""
+    return decimal or exact_text(value, style)
 
 
 def interval_text(lo: Fraction, hi: Fraction, places: int) -> str:

@@ -47,6 +47,7 @@ _FINITE: dict[str, Callable[..., Number]] = {
     "abs": abs,
     "sqrt": reals.sqrt,
     "log": reals.log,
+    "log2": lambda x: reals.ratio(reals.log(x), reals.log(2)),
     "exp": reals.exp,
     "Phi": reals.Phi,
 }
@@ -124,7 +125,7 @@ def _on_infinity(kind: str, operands: Sequence[Extended]) -> Extended:
         return infinite[0] * INF
     if kind == "-":
         return -signs[0] * INF
-    if kind == "abs" or (kind in ("sqrt", "log", "exp") and signs[0] > 0):
+    if kind == "abs" or (kind in ("sqrt", "log", "log2", "exp") and signs[0] > 0):
         return INF
     if kind in ("exp", "Phi"):
         return Fraction(signs[0] > 0)

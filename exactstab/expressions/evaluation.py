@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Any
 
 from exactstab.errors import BadValue, InputError, NoValue, Undecided, Undefined
+from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import Number, as_number, total
 from exactstab.exact.values import INF, Bounds, Distribution, Value
 from exactstab.expressions.arithmetic import Operand, apply, compare
@@ -24,6 +27,10 @@ class Scope:
     """It refuses an argument that is out of range, as `Vocabulary.checked` does."""
     parameters: Mapping[str, object] = field(default_factory=dict)
     limits: Limits = DEFAULT_LIMITS
+    approximate: bool = False
+    """Whether a parameter that is a float counts as the decimal that it prints as."""
+    screen: Callable[[Node, Operand, Operand], None] | None = None
+    """It is shown each comparison with the values of its sides, and may raise `Undecided`."""
 
 
 def evaluate(expression: Expression, scope: Scope) -> Value:
@@ -78,8 +85,11 @@ class _Evaluation:
         if kind in ("number", "variable", "inf"):
             return drawn if kind == "variable" else node.number if kind == "number" else INF
         if kind == "parameter":
+            given: Any = self.scope.parameters[node.name]
+            if self.scope.approximate and is_float(given) and math.isfinite(given):
+                return Fraction(repr(float(given)))
             try:
-                return as_number(self.scope.parameters[node.name], "a number in an expression")
+                return as_number(given, "a number in an expression")
             except BadValue as error:
                 raise error.given_by(f"The parameter {node.name}") from None
         if kind == "measure":
@@ -94,7 +104,11 @@ class _Evaluation:
         if kind == "not":
             return not operands[0]
         operands = [int(x) if isinstance(x, bool) else x for x in operands]
-        return compare(kind, *operands) if node.is_condition else apply(kind, operands, self.scope.limits)
+        if not node.is_condition:
+            return apply(kind, operands, self.scope.limits)
+        if self.scope.screen:
+            self.scope.screen(node, *operands)
+        return compare(kind, *operands)
 
     def measure(self, node: Node) -> Query:
         return Query(node.name, *(self._finite(child) for child in node.children))

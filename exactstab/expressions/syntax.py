@@ -12,10 +12,11 @@ from typing import NoReturn
 from exactstab.errors import InputError, TooLarge
 from exactstab.exact.rationals import DECIMAL, parse_rational
 from exactstab.expressions.names import Vocabulary
+from exactstab.expressions.spellings import plain_spelling
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.messages import brief, did_you_mean
 
-FUNCTIONS = {"abs": 1, "sqrt": 1, "log": 1, "exp": 1, "Phi": 1, "min": None, "max": None}
+FUNCTIONS = {"abs": 1, "sqrt": 1, "log": 1, "ln": 1, "log2": 1, "exp": 1, "Phi": 1, "min": None, "max": None}
 STATISTICS = {"E": 1, "Var": 1, "P": 1, "quantile": 2}
 COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
@@ -100,14 +101,15 @@ class _Reader:
         raise InputError(f"Cannot read the expression {brief(self.text)}: {why}")
 
     def read(self) -> Node:
-        if "^" in self.text:
+        text = plain_spelling(self.text, self.parameters)
+        if "^" in text:
             self.fail("write ** for a power, in place of ^.")
-        if re.search(r"(?<![<>=!])=(?!=)", self.text):
+        if re.search(r"(?<![<>=!])=(?!=)", text):
             self.fail("write ==, <= or >= to compare.")
-        if stray := re.search(r"[^\w\s.,()+\-*/<>=!]", self.text):
+        if stray := re.search(r"[^\w\s.,()+\-*/<>=!]", text):
             self.fail(f"{stray.group()!r} is not part of the language. It has + - * / **, < <= == != >= >, and or not.")
         # Each number gives way to its index, so that Python's parser neither rounds it nor refuses its length.
-        source = _NUMBER.sub(self._hold_number, " ".join(self.text.split()))
+        source = _NUMBER.sub(self._hold_number, " ".join(text.split()))
         try:
             root = self.node(ast.parse(source.strip(), mode="eval").body, 0)
         except (SyntaxError, ValueError) as error:

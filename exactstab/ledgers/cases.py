@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 from exactstab.analysis.analysis import Analysis, analyze, evaluator_of
-from exactstab.analysis.assumptions import MERGED_NOTE
+from exactstab.analysis.rounding import Screen
 from exactstab.errors import ExactstabError, Fault, InputError, NoValue, Undecided
-from exactstab.exact.rationals import is_numpy_bool
+from exactstab.exact.floats import approximating, floats_as
+from exactstab.exact.rationals import is_float, is_numpy_bool
 from exactstab.exact.values import Value
 from exactstab.expressions import Expression, Query, Scope, evaluate
 from exactstab.expressions.syntax import Node
@@ -67,6 +69,7 @@ class Trial:
                 "cannot set it. Give `problem` the catalog name or the function that builds it."
             )
         self.names = {**fixed, **self.defaults, **values}
+        self._screen = Screen(approximating(), lambda: False)
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -81,14 +84,21 @@ class Trial:
         return "analysis" in vars(self) and self.analysis.met_float
 
     @property
+    def screen(self) -> Screen:
+        """The problem's, once that is measured."""
+        return evaluator_of(self.analysis).screen if "analysis" in vars(self) else self._screen
+
+    @property
     def rules(self) -> tuple[str, ...]:
-        """What exactstab added to the learner or merged among its hypotheses, if that was measured."""
+        """What exactstab added to the learner, and the notes on rounding and on hypotheses."""
         if "analysis" not in vars(self):
-            return ()
-        return (
-            *self.analysis.problem.assumptions,
-            *(note for note in self.analysis.assumptions if note == MERGED_NOTE),
-        )
+            return tuple(self.screen.notes)
+        return (*self.analysis.problem.assumptions, *self.screen.notes, *evaluator_of(self.analysis).identity_notes)
+
+    def _approximates(self, expression: Expression) -> bool:
+        """The problem is built early only where a float among the parameters makes its setting matter."""
+        floats = any(node.kind == "parameter" and is_float(self.names[node.name]) for node in expression.root.walk())
+        return approximating() or (floats and self.family is not None and self.analysis.problem.floats == "approx")
 
     def expression(self, text: str) -> Expression:
         return self.run.expression(text, self.names)
@@ -116,8 +126,11 @@ class Trial:
                 witnesses[str(measure)] = found.witness
             return found.value
 
+        approximate = self._approximates(expression)
         try:
-            return evaluate(expression, Scope(lookup, self.names, self.run.limits))
+            return evaluate(
+                expression, Scope(lookup, self.names, self.run.limits, approximate, lambda *sides: self.screen(*sides))
+            )
         except (ExactstabError, MemoryError):
             raise
         except Exception as error:  # The user's callbacks are guarded below this, so the ledger is not to blame.
@@ -130,8 +143,7 @@ class Trial:
                 steps: Iterable[Any] = _conjuncts(self.expression(test).as_claim().root)
                 judge: Any = partial(self._of_node, test)
             else:
-                answer = test(lambda name: self.analysis if name == "analysis" else self.values[name])
-                steps, judge = answer if isinstance(answer, list | Iterator) else [answer], _of_answer
+                steps, judge = self._answers(test), partial(self._of_answer, "analysis" in test.names)
             for step in steps:
                 try:
                     found = judge(step)
@@ -150,19 +162,41 @@ class Trial:
             return Observation(holds=bool(self.value(Expression(text, node), witnesses)), witnesses=witnesses)
         value, bound = (self.value(Expression(text, side), witnesses) for side in node.children)
         relation: Any = node.kind
-        return decide(Comparison(value, relation, bound), witnesses)
+        comparison = Comparison(value, relation, bound)
+        self.screen(node, comparison.value, comparison.bound)
+        return decide(comparison, witnesses)
+
+    def _answers(self, test: Call) -> Iterator[Any]:
+        """What a function gives, one by one. Under "approx" it may put floats in a `Comparison`."""
+
+        def run() -> Iterator[Any]:
+            answer = test(lambda name: self.analysis if name == "analysis" else self.values[name])
+            yield from answer if isinstance(answer, list | Iterator) else [answer]
+
+        answers = run()
+        approximate = "analysis" in test.names and self.analysis.problem.floats == "approx"
+        while True:
+            with floats_as("approx" if approximate else None):
+                taken = list(islice(answers, 1))
+            if not taken:
+                return
+            yield taken[0]
+
+    def _of_answer(self, analyzed: bool, answer: Any) -> Observation:
+        if isinstance(answer, Comparison):
+            self.screen.weigh(answer.value, answer.bound)
+            return decide(answer, {})
+        if not (isinstance(answer, bool) or is_numpy_bool(answer)):
+            raise InputError(
+                f"The function gave {brief(answer)}. Return es.Comparison(value, '<=', bound), True or False, "
+                "or a list of them; or yield each."
+            )
+        if analyzed and self.screen.approximate:
+            raise Undecided(
+                f"The function gave {answer}, which rounding may decide. Return es.Comparison(value, '<=', bound)."
+            )
+        return Observation(holds=bool(answer))
 
 
 def _conjuncts(node: Node) -> list[Node]:
     return [part for child in node.children for part in _conjuncts(child)] if node.kind == "and" else [node]
-
-
-def _of_answer(answer: Any) -> Observation:
-    if isinstance(answer, Comparison):
-        return decide(answer, {})
-    if isinstance(answer, bool) or is_numpy_bool(answer):
-        return Observation(holds=bool(answer))
-    raise InputError(
-        f"The function gave {brief(answer)}. Return es.Comparison(value, '<=', bound), True or False, "
-        "or a list of them; or yield each."
-    )

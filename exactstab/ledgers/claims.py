@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from exactstab.analysis.assumptions import APPROXIMATE_NOTE
 from exactstab.analysis.verdicts import Verdict
 from exactstab.display.html import notebook_table
 from exactstab.display.text import PROSE, item_text, named_text
@@ -82,7 +83,11 @@ class ClaimResult:
     table: tuple[Shown, ...]
     floats: bool
     assumptions: tuple[str, ...] = ()
-    """Rules that exactstab added to the learner, and the note on merged hypotheses."""
+    """Rules that exactstab added to the learner, and the notes on rounding and on hypotheses."""
+
+    @property
+    def approximate(self) -> bool:
+        return APPROXIMATE_NOTE in self.assumptions
 
     @property
     def as_expected(self) -> bool:

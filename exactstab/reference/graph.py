@@ -199,6 +199,8 @@ def neighbor_graph(
     reference = GraphReference(built, n, limits, progress, quotient=quotient)
     source, notes = reference.graph, dict[str, str]()
     result: nx.Graph[tuple[Any, ...]] = nx.Graph(n=n, quotient=quotient, notes=notes, floats=reference.registry.floats)
+    if built.floats == "approx":
+        result.graph["approximate"] = True
     names = {sample: tuple(built.domain[z] for z in sample) for sample in source}
     for sample, name in names.items():
         result.add_node(name, probability=_probability(reference, sample))

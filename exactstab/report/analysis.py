@@ -11,9 +11,10 @@ from typing import Any
 from exactstab.analysis.conjectures import Conjecture, conjecture
 from exactstab.analysis.evaluator import Evaluator
 from exactstab.analysis.results import Result, conventions
+from exactstab.analysis.rounding import flagged
 from exactstab.codec import encode_item
-from exactstab.display.text import Style, exact_text, item_text
-from exactstab.exact.values import Distribution
+from exactstab.display.text import FLOAT_DIGITS, Style, decimal_text, exact_text, item_text
+from exactstab.exact.values import Distribution, Value
 from exactstab.measures.registry import SIZES
 from exactstab.report.formats import Entry, Exactly, Rounded
 from exactstab.report.text import witness_text
@@ -55,19 +56,32 @@ def sizes_text(sizes: Iterable[int]) -> str:
     return f"{ns[0]}..{ns[-1]}" if len(ns) > 2 and ns == list(range(ns[0], ns[-1] + 1)) else ",".join(map(str, ns))
 
 
-def result_rows(n: int, result: Result, style: Style) -> Iterator[tuple[Entry, ...]]:
-    text, value = result.expression.text, result.value
+def result_header(approximate: bool) -> tuple[str, ...]:
+    return "n", "measure", *["exact"] * (not approximate), "decimal", "witness"
+
+
+def result_rows(n: int, result: Result, style: Style, approximate: bool = False) -> Iterator[tuple[Entry, ...]]:
+    text, value, blank = result.expression.text, result.value, [""] * (not approximate)
+
+    def cells(x: Value) -> tuple[Entry, ...]:
+        if not approximate:
+            return Exactly(x), Rounded(x)
+        if isinstance(x, bool | float | Distribution):
+            return (Exactly(x),)
+        return (decimal_text(x, style, FLOAT_DIGITS) if style.whole else Rounded(x),)
+
     if value is None:
         assert result.reason is not None
-        yield n, text, result.reason.status, "", str(result.reason) if style.whole else "see the note below"
+        yield n, text, result.reason.status, *blank, str(result.reason) if style.whole else "see the note below"
         return
-    yield n, text, Exactly(value), Rounded(value), witness_text(result.witness, style) if result.witness else ""
+    yield n, text, *cells(value), witness_text(result.witness, style) if result.witness else ""
     if isinstance(value, Distribution):
         shown = value.atoms[: style.room(_LONGEST_LAW)]
         for x, p in shown:
-            yield n if style.whole else "", f"  P({text} = {exact_text(x, style)})", Exactly(p), Rounded(p), ""
+            atom = decimal_text(x, style, FLOAT_DIGITS) if approximate else exact_text(x, style)
+            yield n if style.whole else "", f"  P({text} = {atom})", *cells(p), ""
         if more := len(value.atoms) - len(shown):
-            yield "", f"  and {more:,} more in --json", "", "", ""
+            yield "", f"  and {more:,} more in --json", *blank, "", ""
 
 
 @dataclass(frozen=True)
@@ -85,6 +99,10 @@ class AnalysisReport:
                 columns.setdefault(result.expression.text, {})[size.n] = result.value
         return {text: found for text, column in columns.items() if text != "n" and (found := conjecture(column))}
 
+    @cached_property
+    def approximate(self) -> bool:
+        return any("approximate" in size.encoded for size in self.sizes)
+
     def title(self) -> str:
         first = self.sizes[0]
         points = f", {first.m:,} points" if all(size.m == first.m for size in self.sizes) else ""
@@ -92,10 +110,11 @@ class AnalysisReport:
         return f"{self.target} ({self.form} form{points}{settings})"
 
     def header(self) -> tuple[str, ...]:
-        return "n", "measure", "exact", "decimal", "witness"
+        return result_header(self.approximate)
 
     def rows(self, style: Style) -> list[tuple[Entry, ...]]:
-        return [row for size in self.sizes for result in size.results for row in result_rows(size.n, result, style)]
+        listed = ((size.n, result) for size in self.sizes for result in size.results)
+        return [row for n, result in listed for row in result_rows(n, result, style, self.approximate)]
 
     def notes(self) -> list[str]:
         """Reasons, conjectures, conventions and assumptions, a sentence or two each."""
@@ -126,6 +145,7 @@ class AnalysisReport:
             "target": self.target,
             "form": self.form,
             "engine": self.engine,
+            **flagged(self.approximate),
             "parameters": {name: encode_item(value) for name, value in self.sizes[0].parameters.items()},
             "results": [{"n": size.n, "m": size.m, **size.encoded} for size in self.sizes],
             "conjectures": {

@@ -28,7 +28,7 @@ def _numbers(attributes: dict[str, Any]) -> dict[str, Any]:
 def write_graphml(graph: nx.Graph[tuple[Any, ...]], path: PathLike) -> None:
     notes = {f"note_{name}": printable(note) for name, note in graph.graph["notes"].items()}
     plain: nx.Graph[str] = nx.Graph()
-    plain.graph.update({name: graph.graph[name] for name in ("n", "quotient", "floats")}, **notes)
+    plain.graph.update({name: graph.graph[name] for name in graph.graph if name != "notes"}, **notes)
     ids = {sample: f"n{number}" for number, sample in enumerate(graph)}
     for sample, attributes in graph.nodes(data=True):
         label, points = printable(sample_text(sample)), json.dumps(encode_item(sample))

@@ -9,9 +9,10 @@ from itertools import groupby
 from typing import Any
 
 from exactstab.analysis.assumptions import ASSUMPTION, FLOAT_WARNING
+from exactstab.analysis.rounding import flagged
 from exactstab.analysis.verdicts import Verdict
 from exactstab.codec import encode_item, encode_value
-from exactstab.display.text import COLUMN, Style, decimal_text, exact_text, item_text
+from exactstab.display.text import COLUMN, Style, decimal_text, item_text, value_text
 from exactstab.exact.values import Value
 from exactstab.ledgers.claims import CheckResult, ClaimResult
 from exactstab.ledgers.comparisons import Observation
@@ -35,7 +36,7 @@ def _number(value: Value | None, style: Style) -> str:
     """Exact while that is short. A decimal that is not exact has a ~."""
     if value is None:
         return "no value"
-    exact = exact_text(value, style)
+    exact = value_text(value, style)
     return exact if len(exact) <= style.room(_LONGEST_NUMBER) else decimal_text(value, style) or exact
 
 
@@ -93,7 +94,7 @@ def _verdict_text(claim: ClaimResult) -> str:
 
 
 def _rows(claim: ClaimResult, style: Style) -> Iterator[tuple[str, ...]]:
-    verdict = _verdict_text(claim)
+    verdict, style = _verdict_text(claim), style._replace(approximate=claim.approximate)
     yield claim.id, verdict, f"{claim.source}: {claim.statement}", scope_text(claim, style), _found_text(claim, style)
     for shown in claim.table:
         values = ", ".join(f"{label} = {_number(value, style)}" for label, value in shown.values.items())
@@ -140,6 +141,7 @@ def _json(claim: ClaimResult) -> dict[str, Any]:
             for shown in claim.table
         ],
         "floats": claim.floats,
+        **flagged(claim.approximate),
     }
 
 
@@ -174,7 +176,7 @@ class LedgerReport:
         claims = self.result.claims
         counts = Counter(claim.verdict for claim in claims)
         surprises = ", ".join(claim.id for claim in claims if not claim.as_expected)
-        floats = ", ".join(claim.id for claim in claims if claim.floats)
+        floats = ", ".join(claim.id for claim in claims if claim.floats and not claim.approximate)
         return [
             _FINITE,
             ASSUMPTION,
@@ -188,6 +190,7 @@ class LedgerReport:
         return {
             "ledgers": dict(self.result.titles),
             "wide": self.result.wide,
+            **flagged(any(claim.approximate for claim in self.result.claims)),
             "claims": [_json(claim) for claim in self.result.claims],
             "assumptions": [_FINITE, ASSUMPTION, *self._rules()],
             "exit_code": self.result.exit_code,

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from exactstab.analysis.results import describe_problem
+from exactstab.analysis.rounding import flagged
 from exactstab.analysis.verdicts import Verdict
 from exactstab.counterexamples.outcomes import Case, SearchResult, details_of
 from exactstab.display.text import Style, exact_text, item_text, sample_text
 from exactstab.exact.reals import ratio
 from exactstab.measures.registry import SIZES
 from exactstab.model.datasets import every_dataset
-from exactstab.report.analysis import result_rows
+from exactstab.report.analysis import result_header, result_rows
 from exactstab.report.formats import Entry
 from exactstab.running.outputs import Outputs
 
@@ -47,13 +48,13 @@ class SearchReport:
         return f"{'Undecided, as the budget ended' if result.budget_ended else result.verdict.capitalize()}: {claim}"
 
     def header(self) -> tuple[str, ...]:
-        return "n", "measure", "exact", "decimal", "witness"
+        return result_header(self.result.approximate)
 
     def rows(self, style: Style) -> list[tuple[Entry, ...]]:
-        case = self._case
-        return (
-            [row for result in details_of(case).results for row in result_rows(case.n, result, style)] if case else []
-        )
+        if (case := self._case) is None:
+            return []
+        approximate = self.result.approximate
+        return [row for result in details_of(case).results for row in result_rows(case.n, result, style, approximate)]
 
     def notes(self) -> list[str]:
         result, case, lines = self.result, self._case, []
@@ -75,7 +76,7 @@ class SearchReport:
         if case:
             meanings = details_of(case).encoded["conventions"]
             lines += [f"{name}: {meaning}." for name, meaning in meanings.items() if name not in SIZES]
-            lines += details_of(case).encoded["assumptions"]
+            lines += [line for line in details_of(case).encoded["assumptions"] if line not in result.notes]
         return lines
 
     def json(self) -> dict[str, Any]:
@@ -92,6 +93,7 @@ class SearchReport:
             "tightest": _encode(result.tightest),
             "notes": list(result.notes),
             "files": list(self.files),
+            **flagged(result.approximate),
         }
 
 

@@ -4,9 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from exactstab.display.text import COLUMN, LONGEST_SAMPLE, Style, exact_text, interval_text, item_text, sample_text
+from exactstab.display.text import (
+    COLUMN,
+    LONGEST_SAMPLE,
+    Style,
+    decimal_text,
+    exact_text,
+    interval_text,
+    item_text,
+    sample_text,
+)
 from exactstab.exact.rationals import rational_text
 from exactstab.exact.reals import enclose
+from exactstab.exact.values import Bounds
 from exactstab.expressions import constant
 from exactstab.model.witnesses import Witness
 
@@ -41,12 +51,14 @@ def witness_text(witness: Witness, style: Style = COLUMN) -> str:
     return ", ".join(parts)
 
 
-def stated_text(stated: Any) -> str:
+def stated_text(stated: Any, approximate: bool = False) -> str:
     """What a value in JSON says, to follow the name of its measure."""
     if isinstance(stated, dict) and "law" in stated:
         return f"has the stated law on {len(stated['law']):,} values"
+    if isinstance(stated, dict) and approximate:
+        return f"= {decimal_text(Bounds(enclose(constant(stated['lo']))[0], enclose(constant(stated['hi']))[1]))}"
     if isinstance(stated, dict):
         return interval_text(enclose(constant(stated["lo"]))[0], enclose(constant(stated["hi"]))[1], 20)
     if stated is None or isinstance(stated, bool) or stated.endswith("inf"):
         return "has no value" if stated is None else f"is {str(stated).lower()}"
-    return f"= {exact_text(constant(stated))}"
+    return f"= {(decimal_text if approximate else exact_text)(constant(stated))}"

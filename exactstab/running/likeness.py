@@ -1,10 +1,10 @@
-"""Whether code could tell apart two hypotheses that are equal."""
+"""Whether code could tell apart two hypotheses that are equal, and whether rounding alone parts two that are not."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections import deque
-from collections.abc import Mapping, Set
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable, Mapping, Set
 from decimal import Decimal
 from fractions import Fraction
 from types import SimpleNamespace
@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from exactstab.exact.floats import TOLERANCE
 from exactstab.exact.reals import Real
+from exactstab.messages import brief
 
 _EXACT = frozenset({int, Fraction, Real})
 
@@ -46,3 +48,41 @@ def alike(a: Any, b: Any) -> bool:
         return alike(vars(a), vars(b))
     fields = dataclasses.fields(a) if dataclasses.is_dataclass(a) else ()
     return all(alike(getattr(a, field.name), getattr(b, field.name)) for field in fields if field.compare)
+
+
+def any_split(keys: Iterable[Hashable]) -> bool:
+    """Whether two of these distinct keys differ in their numbers alone, and by under 1e-9 of the largest.
+
+    Such a pair lies side by side once the keys are sorted along a direction that is in general position.
+
+    >>> any_split([("a", 0.3), ("a", 0.1 + 0.2)]), any_split([("a", 0.3), ("b", 0.1 + 0.2)])
+    (True, False)
+    """
+    groups = defaultdict[Hashable, list[list[float]]](list)
+    for key in keys:
+        numbers: list[Any] = []
+        frame = _frame(key, numbers)
+        size = max((abs(x) for x in numbers if type(x) is not int), default=0)  # A label or a count sets no scale.
+        if numbers:
+            groups[frame].append([float(size), *map(float, numbers)])
+    return any(_has_close_rows(np.array(rows)) for rows in groups.values() if len(rows) > 1)
+
+
+def _frame(key: Any, numbers: list[Any]) -> Hashable:
+    """The key less its numbers, which go to the list."""
+    if type(key) in (tuple, frozenset):
+        return tuple([_frame(part, numbers) for part in (key if type(key) is tuple else sorted(key, key=brief))])
+    if type(key) in (int, float, Fraction) and abs(key) < 1e290:
+        numbers.append(key)
+        return float
+    held: Hashable = key
+    return held
+
+
+def _has_close_rows(table: Any) -> bool:
+    """The first column is each row's size. Beside a size of 0, the tolerance is absolute."""
+    table = table[np.argsort(table[:, 1:] @ np.cos(np.arange(1, table.shape[1])))]
+    sizes = np.stack([table[:-1, 0], table[1:, 0]])
+    scales = np.where(sizes.min(axis=0) > 0, sizes.max(axis=0), sizes.max(axis=0) > 0)
+    distances = np.abs(np.diff(table[:, 1:], axis=0)).max(axis=1)
+    return bool((distances < float(TOLERANCE) * scales).any())

@@ -30,6 +30,7 @@ _FINITE: dict[str, Callable[..., Any]] = {
     "abs": reals.magnitude,
     "sqrt": reals.sqrt,
     "log": reals.log,
+    "log2": lambda x: reals.log(x) / reals.log(2),
     "exp": reals.exp,
     "Phi": reals.Phi,
 }
@@ -41,6 +42,7 @@ _INFINITE: dict[str, Callable[..., float]] = {
     "abs": abs,
     "sqrt": math.sqrt,
     "log": math.log,
+    "log2": math.log2,
     "exp": math.exp,
     "Phi": lambda x: x > 0,
 }

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from exactstab.checker.extended.online import OnlineEvidence
 from exactstab.checker.extended.partitioned import PartitionedEvidence
+from exactstab.checker.extended.rounding import require_apart
 from exactstab.checker.kernel.arithmetic import Valueless, require
 from exactstab.checker.kernel.document import Document, text_of
 from exactstab.checker.kernel.evidence import Evidence
 from exactstab.checker.kernel.language import Sentence, truth
+from exactstab.checker.kernel.measures import RESERVED, RULES
 from exactstab.checker.kernel.statements import Statements, read_evidence
 from exactstab.progress import Progress
 
@@ -42,14 +46,41 @@ class _PatientSentence(Sentence):
         return not decisive
 
 
+class _WarySentence(_PatientSentence):
+    """For an approximate certificate: a comparison that names one of the `measures` must have its sides apart."""
+
+    def __init__(self, measures: set[str], *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.measures = measures
+
+    def compute(self, node: ast.expr, drawn: Any = None) -> Any:
+        if isinstance(node, ast.Compare):
+            sides = [node.left, *node.comparators]
+            if len(node.ops) > 1:
+                links: list[ast.expr] = [ast.Compare(sides[i], [op], [sides[i + 1]]) for i, op in enumerate(node.ops)]
+                node = ast.BoolOp(ast.And(), links)
+            elif any(isinstance(x, ast.Name) and x.id in self.measures for x in ast.walk(node)):
+                require_apart(self.a, *(self.value(side, drawn) for side in sides))
+        return super().compute(node, drawn)
+
+
 class AllStatements(Statements):
-    sentence = _PatientSentence
+    sentence: Any = _PatientSentence
 
     def __init__(self, document: Document, progress: Progress) -> None:
         form = document.data["form"]
         require(form in _FORMS, f"this release does not know the form {text_of(form)[:80]}", ValueError)
         super().__init__(_FORMS[form](document))
-        self._progress = progress
+        self._progress, self.approximate = progress, "approximate" in document.features
+        marked = document.data.get("approximate", False)
+        require(marked is self.approximate, 'Its "approximate" does not match its features.')
+        if self.approximate:
+            measures = {*RULES, "G", "Gbar"} - {"n", "m"} - (self.parameters.keys() - {*RESERVED})
+            self.sentence = partial(_WarySentence, measures)
+
+    def lookup(self, name: str, *x: Any) -> Any:
+        number, item = super().lookup(name, *x), self.parameters.get(name.removeprefix("param."))
+        return Fraction(repr(item)) if self.approximate and not x and name != "n" and type(item) is float else number
 
     def check_value(self, text: str) -> None:
         self._progress("Checking the values", list(self.values).index(text), len(self.values))

@@ -79,4 +79,5 @@ class Arithmetic:
             return Fraction(x) ** y.numerator
         if name == "sqrt" and (root := Fraction(math.isqrt(abs(x.numerator)), math.isqrt(x.denominator))) ** 2 == x:
             return root
-        return 0 if (name, x) == ("log", 1) else self.beyond(name, *xs)
+        logs = {("log", 1): 0, ("log2", 1 << bits[0]): bits[0], ("log2", ratio(1, 1 << bits[0])): -bits[0]}
+        return logs[name, x] if (name, x) in logs else self.beyond(name, *xs)

@@ -10,7 +10,7 @@ from typing import Any
 from exactstab.checker.kernel.arithmetic import Arithmetic, require
 from exactstab.checker.kernel.language import Sentence
 
-FORMAT, FEATURES = 1, ["no_loss", "vectors"]
+FORMAT, FEATURES = 1, ["approximate", "log2", "no_loss", "vectors"]
 RATIONAL = re.compile(r"(-?[0-9]+)(?:/([1-9][0-9]*))?")
 text_of = json.JSONEncoder(sort_keys=True).encode
 

@@ -69,7 +69,7 @@ class Sentence:
                 return all(map(applied, (type(op).__name__ for op in ops), [left, *rights], rights))
             case ast.Call(ast.Name("min" | "max" as name), [_, _, *_] as parts, []):
                 return applied(name, *parts)
-            case ast.Call(ast.Name("abs" | "sqrt" | "log" | "exp" | "Phi" as name), [part], []):
+            case ast.Call(ast.Name("abs" | "sqrt" | "log" | "log2" | "exp" | "Phi" as name), [part], []):
                 return applied(name, part)
             case ast.Call(ast.Name("E" | "Var" | "P" as name), [part], []):
                 atoms = [(x, p) for x, p in self.law(part) if name != "P" or x]

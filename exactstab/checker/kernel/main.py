@@ -13,7 +13,8 @@ def verdict(path: str) -> tuple[int, list[str]]:
         document = Document(data := read_json(path), Arithmetic())
         if data.get("kind") == "worst":
             return 0 if data["certified"] else 3, [f"At n = {data['n']}: {Program(document).check()}"]
-        require(data["form"] not in ("online", "partitioned"), "This form takes `exactstab verify`.", Doubt)
+        beyond = {data["form"], *data, *document.features} & {"online", "partitioned", "approximate"}
+        require(not beyond, "This form, or approximate floats, takes `exactstab verify`.", Doubt)
         require(data["form"] in ("ordered", "counts"), "the checker does not know the form", ValueError)
         Statements(read_evidence(document)).check()
         lines = [f"  {key}: {text_of(data[key])}" for key in ("n", "distribution", "parameters", "values")]

@@ -14,7 +14,7 @@ from exactstab.checker.kernel.measures import RESERVED, RULES
 
 COMMENTS = "notes conventions assumptions cross_checked release source_sha256"
 KEYS = {"values": dict, "witnesses": dict, "claims": list, "parameters": dict, "overrides": dict, "floats": bool}
-SHARED = f"format features form {' '.join(KEYS)} {COMMENTS}"
+SHARED = f"format features approximate form {' '.join(KEYS)} {COMMENTS}"
 
 
 def read_evidence(document: Document, form: type[Evidence] = Evidence) -> Evidence:
