@@ -20,9 +20,10 @@ ROUNDING_NOTE = (
 )
 SPLIT_NOTE = (
     "Some hypotheses agree to 1e-9 and count as different, so the measures of the law may count rounding as "
-    "information. To merge them, give `identify`, as in Problem(identify=lambda h: numpy.round(h, 9)) for numbers "
-    "or arrays."
+    "information. Round them in the learner; or, under --floats approx, merge them with `identify`, as in "
+    "Problem(identify=lambda h: numpy.round(h, 9))."
 )
+JOINED_NOTE = "Hypotheses with one key under `identify` share the losses of the first, which match theirs to 1e-12."
 MERGED_NOTE = (
     "Some hypotheses count as equal although code can tell them apart, as by key order, by type or by -0.0, and the "
     "measures of the law miss what that reveals. To tell them apart, give `identify`, as in Problem(identify=repr)."

@@ -43,6 +43,8 @@ class CrossCheck:
             expected: object = (found := self._reference.find(query).value)
             if same_value(value, found):
                 return True
+            if self.form.problem.merges_rounding:  # The two may have met different members of a class first.
+                return False
         except Undecided:
             return False
         except Undefined as error:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from exactstab.analysis.assumptions import (
     ASSUMPTION,
     FLOAT_WARNING,
+    JOINED_NOTE,
     MERGED_NOTE,
     SCOPE,
     SPLIT_NOTE,
@@ -164,7 +165,8 @@ class Evaluator:
 
     @property
     def identity_notes(self) -> list[str]:
-        return [MERGED_NOTE] * self.merged + [SPLIT_NOTE] * self.split
+        joined = self.problem.merges_rounding and self.problem.has_loss
+        return [MERGED_NOTE] * self.merged + [SPLIT_NOTE] * self.split + [JOINED_NOTE] * joined
 
     def encode(self, results: Sequence[Result]) -> dict[str, Any]:
         """Results as JSON, with what they rest on."""

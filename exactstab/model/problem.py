@@ -90,6 +90,11 @@ class Problem:
         return self.loss is not no_loss
 
     @property
+    def merges_rounding(self) -> bool:
+        """Whether `identify` may join hypotheses whose losses differ by rounding. The first stands for all."""
+        return self.floats == "approx" and self.identify is not None
+
+    @property
     def collision(self) -> Fraction:
         """The chance that two draws are the same point."""
         return sum((p * p for p in self.distribution), Fraction(0))

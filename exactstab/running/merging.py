@@ -98,7 +98,7 @@ def merge(outputs: Outputs, shard: dict[str, Any], dataset: DatasetOf) -> Ids:
         law = outputs.laws[numbers[-1]]
         before = _outline(((decode(entries[h][0]), *decode(entries[h][1])) for h in hypotheses), decode(weights))
         now = _outline(((h.scale, *h.losses) for h in map(outputs.hypotheses.__getitem__, law.hypotheses)), law.weights)
-        if before and now and before != now:
+        if before and now and before != now and not outputs.problem.merges_rounding:
             raise TwoAnswers(f"{outputs.call_text(first)}, or its loss, answered in two ways.")
     outputs.floats |= shard["floats"]
     outputs.merged |= shard.get("merged", False)  # The first release did not record it.

@@ -9,9 +9,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 from exactstab.errors import BadValue, CallbackError, InputError
-from exactstab.exact.floats import approximating, floats_as
+from exactstab.exact.floats import SWITCH, approximating, floats_as
 from exactstab.exact.rationals import is_float
-from exactstab.exact.reals import Number, Real, agree, as_number, formula, ratio
+from exactstab.exact.reals import Number, Real, agree, as_number, formula, magnitude, maximum, ratio
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.messages import brief
 from exactstab.model.continuous import Continuous, as_output
@@ -35,6 +35,12 @@ class Hypothesis(NamedTuple):
 
     def loss(self, z: int) -> Number:
         return ratio(self.losses[z], self.scale)
+
+    def rounds_like(self, other: Hypothesis) -> bool:
+        """Whether their losses agree to 1e-12 of the largest: far inside what a verdict may turn on."""
+        rows = [[h.loss(z) for z in range(len(h.losses))] for h in (self, other)]
+        room = ratio(maximum(magnitude(x) for row in rows for x in row), 10**12)
+        return all(magnitude(a - b) <= room for a, b in zip(*rows, strict=True))
 
     @property
     def opaque(self) -> bool:
@@ -194,15 +200,22 @@ class Outputs:
         if not self.merged and self.problem.identify is None and not first.opaque:
             with suppress(RecursionError):  # A record with an `==` of its own may point back at itself.
                 self.merged = not alike(first.shown, hypothesis.shown)
-        if first[2:] != hypothesis[2:]:
+        if first[2:] != hypothesis[2:] and not (self.problem.merges_rounding and first.rounds_like(hypothesis)):
             for z, point in enumerate(self.problem.domain):
                 if not agree(first.loss(z), hypothesis.loss(z)):
                     raise InputError(
                         f"Two hypotheses have the key {brief(hypothesis.shown)}, but at {brief(point)} the losses are "
                         f"{formula(first.loss(z))} and {formula(hypothesis.loss(z))}. The loss must depend on the "
                         "hypothesis's value and the point alone; if they do differ, let `identify` tell them apart."
+                        f"{self._rounding_hint()}"
                     )
         return number
+
+    def _rounding_hint(self) -> str:
+        if not self.floats or self.problem.identify is None:
+            return ""
+        switch = "" if self.problem.merges_rounding else f" Or, if they agree to 1e-12, {SWITCH}."
+        return f" If the cause is rounding, round the hypothesis in the learner, as in numpy.round(h, 9).{switch}"
 
     def continuous_id(self, output: Continuous) -> int:
         self.floats |= output.floats

@@ -79,7 +79,9 @@ def check_again(outputs: Outputs, indices: Sequence[int], law_id: int) -> None:
     if first.keys() != second.keys() or not all(agree(p, second[key][0]) for key, (p, _) in first.items()):
         raise TwoAnswers(f"{outputs.call_text(indices)} answered in two ways: {_shown(first)}, then {_shown(second)}.")
     for key, (_, old) in first.items():
-        for z in range(len(old.losses) if old[2:] != second[key][1][2:] else 0):
+        if old[2:] == second[key][1][2:] or (outputs.problem.merges_rounding and old.rounds_like(second[key][1])):
+            continue
+        for z in range(len(old.losses)):
             if not agree(old.loss(z), second[key][1].loss(z)):
                 raise TwoAnswers(
                     f"loss({brief(old.shown)}, {brief(outputs.problem.domain[z])}) answered in two ways: "

@@ -80,7 +80,10 @@ class Matcher:
             for h in candidates:
                 if among is not None and not proven_equal(ratio(among.weights.get(h, 0), among.mass), chance):
                     continue
-                if len(h.losses) == len(real.losses) and all(map(proven_equal, h.losses, real.losses)):
+                rows = h.losses, real.losses
+                if len(h.losses) == len(real.losses) and (
+                    self.observer.rounded(*rows) or all(map(proven_equal, *rows))
+                ):
                     del self._free[self._keys[h]][h]
                     self.partners[k] = h
                     break

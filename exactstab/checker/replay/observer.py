@@ -55,9 +55,14 @@ class Observer:
             key = ("losses", h.losses) if h.opaque else ("value", freeze(h.shown).key)
         if (number := self._numbers.setdefault(key, len(self.hypotheses))) == len(self.hypotheses):
             self.hypotheses.append(h)
-        elif not all(map(agree, h.losses, self.hypotheses[number].losses)):
+        elif not (all(map(agree, h.losses, known := self.hypotheses[number].losses)) or self.rounded(h.losses, known)):
             raise Invalid(f"The target's loss answers in two ways on the hypothesis {brief(h.shown)}.")
         return number
+
+    def rounded(self, xs: Sequence[Any], ys: Sequence[Any]) -> bool:
+        """Under "approx", the losses of hypotheses that `identify` joins need agree only to 1e-12 of the largest."""
+        pairs = zip(xs, ys, strict=True)
+        return self.problem.merges_rounding and all(10**12 * abs(x - y) <= max(map(abs, [*xs, *ys])) for x, y in pairs)
 
     def forget(self) -> None:
         """The loss is then asked again of plain values too."""
