@@ -27,7 +27,7 @@ def complete_target(incomplete: str) -> list[str]:
     """Catalog names, problem files and tables. With none of those, the shell completes folders in its own way."""
     paths = sorted(glob.glob(glob.escape(incomplete) + "*"))
     found = [name for name in complete_catalog() if name.startswith(incomplete)]
-    found += [path for path in paths if path.lower().endswith((".py", ".csv", ".tsv"))]
+    found += [path for path in paths if path.lower().endswith((".py", ".csv", ".tsv", ".xlsx"))]
     return found and [*found, *(path + os.sep for path in paths if os.path.isdir(path))]
 
 

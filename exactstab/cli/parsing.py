@@ -148,7 +148,7 @@ class Subject:
         problem, text = self.family.build(n, self._arguments(n)), self.distribution
         if text is None:
             return problem
-        if re.search(r"\.(csv|tsv|txt)$", text, re.IGNORECASE) or ("," not in text and os.path.isfile(text)):
+        if re.search(r"\.(csv|tsv|txt|xlsx)$", text, re.IGNORECASE) or ("," not in text and os.path.isfile(text)):
             return problem.with_distribution(read_distribution(text, problem.domain))
         try:
             chances = [parse_rational(part) for part in text.split(",")]

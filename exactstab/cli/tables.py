@@ -31,6 +31,7 @@ class TableOptions:
     def resolve(self, target: str) -> Target:
         """What the library is given for a TARGET."""
         from exactstab.inputs.loader import catalog_files
+        from exactstab.inputs.sheets import TABLE_SUFFIXES
         from exactstab.inputs.table_writer import table_paths
         from exactstab.inputs.tables import from_tables
 
@@ -42,7 +43,7 @@ class TableOptions:
             return target
         if self.loss is not None:
             return from_tables(target, loss=self.loss, multisets=self.multisets)
-        if path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        if path.suffix.lower() in (*TABLE_SUFFIXES, ".txt"):
             beside = table_paths(path)[1]
             likely = beside if os.path.isfile(beside) else path.with_name("loss.csv")
             raise InputError(f"{target} is a table, which needs its losses. Give them, as in --loss {likely}.")

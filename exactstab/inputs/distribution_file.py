@@ -9,7 +9,7 @@ from typing import Any
 from exactstab.errors import InputError
 from exactstab.exact.rationals import rational_text
 from exactstab.files import PathLike
-from exactstab.inputs.spreadsheet import read_rows
+from exactstab.inputs.table_layouts import distribution_rows
 from exactstab.inputs.table_names import Names
 from exactstab.messages import brief, shorten
 
@@ -17,7 +17,7 @@ from exactstab.messages import brief, shorten
 def read_distribution(path: PathLike, domain: Sequence[Any]) -> dict[Any, Fraction]:
     """A point with no row has probability 0."""
     names, chances = Names(domain), dict[Any, Fraction]()
-    for row in read_rows(path, ["point", "probability"]):
+    for row in distribution_rows(path):
         point, chance = names.find(row.cells["point"], row), row.probability()
         if point in chances:
             raise row.error(f"the point {brief(point)} has a row already. Give each point once.")

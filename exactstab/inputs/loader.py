@@ -41,7 +41,7 @@ def locate(name: str | os.PathLike[str], section: str = "learners") -> Path:
     path = Path(text)
     if os.path.isfile(path) and path.suffix.lower() == ".py":
         return path
-    if path.suffix.lower() in (".csv", ".tsv"):
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         raise InputError(f"{text} is a table. Read it with es.from_tables(learner, loss=...), or give --loss.")
     if os.path.exists(path):
         raise InputError(f"{text} is not a Python file. Give a file.py, or a name from `exactstab list`.")

@@ -1,138 +1,116 @@
-"""Reading a table as people save it: any common encoding and separator, stray spaces, empty rows, a title above."""
+"""Finding a table in a file as people save it: under a title, beside an index column, on one sheet of several."""
 
 from __future__ import annotations
 
-import csv
-import io
-import re
-import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
-from fractions import Fraction
-from pathlib import Path
-
-from charset_normalizer import from_bytes
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from exactstab.errors import InputError
-from exactstab.exact.rationals import parse_rational
-from exactstab.exact.reals import Number
-from exactstab.expressions import constant
 from exactstab.files import PathLike
-from exactstab.messages import did_you_mean
+from exactstab.inputs.sheets import Sheet, read_sheets
+from exactstab.inputs.table_cells import Row, decimal_mark
+from exactstab.messages import shorten
 
-_NUMBER_COLUMNS = ("probability", "loss")
-_DOUBTFUL = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
-_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,'\s])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
-_SIGNS = str.maketrans("\N{MINUS SIGN}\N{FULLWIDTH FULL STOP}\N{FULLWIDTH SOLIDUS}\N{FULLWIDTH PERCENT SIGN}", "-./%")
-
-
-def plain_digits(text: str) -> str:
-    """The same text with ASCII digits and signs."""
-    return text if text.isascii() else "".join(str(unicodedata.decimal(c, c)) for c in text).translate(_SIGNS)
+Fits = Callable[[list[str]], object]
+"""Whether a line, in lower case, is the header of a table in some layout."""
 
 
-def _decimal_mark(cell: str) -> str:
-    """The decimal mark that a number shows its file to use, or "" if it shows none beyond doubt."""
-    text = plain_digits(cell).rstrip("%").strip()
-    if _DOUBTFUL.fullmatch(text):
-        return ""
-    if grouped := _GROUPED.fullmatch(text):
-        if grouped[1] in ".,":
-            return "," if grouped[1] == "." else "."
-        text = text.replace(grouped[1], "")
-    mark = re.fullmatch(r"[+-]?[0-9]*([.,])[0-9]+(?:[eE][+-]?[0-9]+)?", text)
-    return mark[1] if mark else ""
+class Grid(NamedTuple):
+    """A header, as it is spelt, and the lines below it."""
+
+    source: str
+    titles: list[str]
+    lines: list[tuple[int, list[str]]]
+
+    @property
+    def header(self) -> list[str]:
+        return _folded(self.titles)
+
+    def rows(self, columns: Sequence[str]) -> list[Row]:
+        """`columns` must each be there once. Any other may be repeated, and those before them may have no name."""
+        header = self.header
+        for column in (*columns, "probability"):
+            if header.count(column) > 1:
+                raise InputError(f"{self.source} has the column {column} twice. Keep one.")
+        return self.gather((line, dict(zip(header, cells, strict=True))) for line, cells in self.filled(columns[0]))
+
+    def filled(self, first: str) -> Iterator[tuple[int, list[str]]]:
+        """The lines, as wide as the header. Past the column `first`, a cell must have a name above it."""
+        header = self.header
+        width, start = len(header), header.index(first)
+        lines = [(line, cells) for line, cells in self.lines if _folded(cells) != header]
+        if all(len(cells) == width + 1 and cells[-1] and cells[0] == str(i) for i, (_, cells) in enumerate(lines, 1)):
+            lines = [(line, cells[1:]) for line, cells in lines]  # R's write.table gives its row numbers no header.
+        for line, cells in lines:
+            if any(cell and (i >= width or not header[i]) for i, cell in enumerate(cells) if i > start):
+                raise InputError(
+                    f"{self.source}, line {line}: it has more cells than the header. "
+                    "Put quotes around a cell that holds a separator."
+                )
+            yield line, (cells + [""] * width)[:width]
+
+    def gather(self, records: Iterator[tuple[int, dict[str, str]]]) -> list[Row]:
+        marks = set[str]()
+        rows = [Row(self.source, line, cells, marks) for line, cells in records]
+        if not rows:
+            raise InputError(f"{self.source} has no rows below its header. Fill them in.")
+        for text in {row.cells.get(column, "") for row in rows for column in ("probability", "loss")}:
+            marks.update(decimal_mark(text))
+        return rows
 
 
-@dataclass(frozen=True)
-class Row:
-    path: PathLike
-    line: int
-    cells: dict[str, str]
-    decimal_marks: set[str]
-    """Those that the file's other numbers use beyond doubt, which settles what 1,250 and 1.250 mean."""
+def _folded(cells: list[str]) -> list[str]:
+    return [cell.casefold() for cell in cells]
 
-    def error(self, what: str) -> InputError:
-        return InputError(f"{self.path}, line {self.line}: {what}")
 
-    def number(self, column: str) -> Fraction:
-        """`1/2`, `0.5`, `0,5` or `50%`, exactly."""
-        text = plain_digits(self.cells[column])
-        digits = text.removesuffix("%").strip()
-        if doubt := _DOUBTFUL.fullmatch(digits):
-            if (self.decimal_marks or {"."}) != {doubt[1]}:
-                raise self.error(f"the {column} {text} could be a decimal or a whole number. Write it as a fraction.")
-        elif grouped := _GROUPED.fullmatch(digits):
-            digits = digits.replace(grouped[1], "")
-        try:
-            return parse_rational(digits.replace(",", ".")) / (100 if text.endswith("%") else 1)
-        except InputError:
-            raise self.error(f"the {column} {text!r} is not a number. Write one such as 1/2, 0.5 or 50%.") from None
+def find_grid(path: PathLike, columns: Sequence[str], *layouts: Fits, otherwise: str = "") -> Grid:
+    """The table whose header names `columns`, in any order and letter case, or else that of the first of the other
+    `layouts` to fit. `otherwise` tells of those in a refusal."""
+    sheets, unread = list[Sheet](), read_sheets(path)
 
-    def real(self, column: str) -> Number:
-        """A number, or a formula that holds exp, log, sqrt or Phi. Other arithmetic is refused: it may be a date."""
-        if not re.search(r"(exp|log|sqrt|Phi)\(", self.cells[column]):
-            return self.number(column)
-        try:
-            return constant(self.cells[column])
-        except InputError as error:
-            raise self.error(str(error)) from None
+    def every_sheet() -> Iterator[Sheet]:
+        yield from sheets
+        for sheet in unread:
+            sheets.append(sheet)
+            yield sheet
 
-    def probability(self) -> Number:
-        if not 0 <= (chance := self.real("probability")) <= 1:
-            raise self.error(
-                f"the probability {self.cells['probability']} is not from 0 to 1. Mark a percentage with %."
+    for fits in (set(columns).issubset, *layouts):
+        found: dict[str, Grid] = {}
+        for sheet in every_sheet():
+            place = next((i for i, (_, cells) in enumerate(sheet.lines) if fits(_folded(cells))), None)
+            if place is not None:
+                _check_quotes(path, sheet)
+                found[sheet.title] = Grid(_source(path, sheet), sheet.lines[place][1], sheet.lines[place + 1 :])
+                if not sheet.title:  # The other sheets of a text file are the same text.
+                    break
+        if len(found) > 1:
+            raise InputError(f"{path} has such a table on each of the sheets {', '.join(found)}. Keep one in the file.")
+        if found:
+            return found.popitem()[1]
+    raise _no_header(path, sheets, columns, otherwise)
+
+
+def _source(path: PathLike, sheet: Sheet) -> str:
+    return f"{path}, sheet {sheet.title}" if sheet.title else str(path)
+
+
+def _check_quotes(path: PathLike, sheet: Sheet) -> None:
+    if sheet.open_quote:
+        raise InputError(f'{path}, line {sheet.open_quote}: a quote (") opens there and is not closed. Close it.')
+
+
+def _no_header(path: PathLike, sheets: list[Sheet], columns: Sequence[str], otherwise: str) -> InputError:
+    """Names what is missing from the line that comes closest."""
+    lines = [(sheet, line, cells) for sheet in sheets for line, cells in sheet.lines]
+    if closest := max(lines, key=lambda entry: len(set(columns) & set(_folded(entry[2]))), default=None):
+        sheet, line, cells = closest
+        if len(missing := [column for column in columns if column not in _folded(cells)]) < len(columns):
+            return InputError(
+                f"{_source(path, sheet)}, line {line}: the header has no column {' and no column '.join(missing)}, "
+                f"only {shorten(', '.join(filter(None, cells)))}. Add or rename a column. {otherwise}".rstrip()
             )
-        return chance
-
-
-def _decode(data: bytes) -> str:
-    """UTF-8 if it fits: a guess by statistics would misread the few accents that a small table has."""
-    encodings = ["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in data else ["utf_8", "cp1252"]
-    fits = from_bytes(data, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False)
-    return str(next((fit for fit in fits if "utf_8" in fit.could_be_from_charset), fits.best()) or "")
-
-
-def read_rows(path: PathLike, columns: Sequence[str], *others: Sequence[str]) -> list[Row]:
-    """The rows below the header that names these columns, or one of the `others`, in any order and letter case."""
-    try:
-        decoded = _decode(Path(path).read_bytes())
-    except OSError as error:
-        beside = {other.name: other for other in Path(path).parent.glob("*.[ct]sv")}
-        hint = did_you_mean(Path(path).name, beside, cutoff=0.8) if isinstance(error, FileNotFoundError) else ""
-        raise InputError(f"Cannot read {path}: {error.strerror}. {hint}".rstrip()) from None
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(decoded, newline=""), delimiter=separator, skipinitialspace=True)
-        try:
-            lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-        except csv.Error:
-            continue
-        for place, (_, cells) in enumerate(lines):
-            header = [cell.casefold() for cell in cells]
-            for wanted in (columns, *others):
-                if set(wanted) <= set(header):
-                    return _below(path, header, wanted, lines[place + 1 :])
-    raise InputError(f"{path} has no header row with the columns {', '.join(columns)}. Save it as CSV, with that row.")
-
-
-def _below(path: PathLike, header: list[str], columns: Sequence[str], lines: list[tuple[int, list[str]]]) -> list[Row]:
-    for column in (*columns, "probability"):
-        if header.count(column) > 1:
-            raise InputError(f"{path} has the column {column} twice. Keep one.")
-    rows, marks = [], set[str]()
-    for line, cells in lines:
-        if any(cells) and [cell.casefold() for cell in cells] != header:
-            padded = cells + [""] * (len(header) - len(cells))
-            row = Row(path, line, dict(zip(header, padded, strict=False)), marks)
-            if any(
-                cell and (i >= len(header) or not header[i])
-                for i, cell in enumerate(cells)
-                if i > header.index(columns[0])
-            ):
-                raise row.error("it has more cells than the header. Put quotes around a cell that holds a separator.")
-            for column in _NUMBER_COLUMNS:
-                marks.update(_decimal_mark(row.cells.get(column, "")))
-            rows.append(row)
-    if not rows:
-        raise InputError(f"{path} has no rows below its header. Fill them in.")
-    return rows
+    for sheet in sheets:
+        _check_quotes(path, sheet)
+    return InputError(
+        f"{path} has no header row with the columns {', '.join(columns)}. Add that row. {otherwise}".rstrip()
+    )

@@ -14,13 +14,15 @@ from typing import Any
 
 from exactstab.errors import ExactstabError
 from exactstab.exact.rationals import as_rational, is_float, parse_rational, rational_text
-from exactstab.inputs.spreadsheet import Row, plain_digits
+from exactstab.inputs.table_cells import TRUTH, Row, plain_digits, without_fractions, without_numpy
 from exactstab.messages import brief, shorten, without_addresses
 
 # No leading zeros and no underscores: 01 and 0_1 are names, and differ from 1.
 _NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*|/[0-9]+)?|\.[0-9]+)(?:[eE][+-][0-9]{1,3})?")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _PIECE = re.compile(rf"(?<![^\s,;(\[])(?:{_QUOTED})(?![^\s,;)\]])|.", re.DOTALL)
+_WRAPPER = re.compile(r"\b(?:np\.\w+|array|c|list)(?=\()|,\s*dtype=[^()]+(?=\))")
+"""What NumPy and R print around values."""
 _DEEPEST = 50
 
 
@@ -45,6 +47,7 @@ def read_name(text: str, depth: int = 0) -> Hashable:
     >>> [read_name(text) for text in ("2", "0.5", "(0, a)", "01", "'=1+1'")]
     [2, Fraction(1, 2), (0, 'a'), '01', '=1+1']
     """
+    text = without_numpy(text)
     with suppress(ExactstabError, SyntaxError, ValueError):
         if _NUMBER.fullmatch(digits := plain_digits(text)):
             number = parse_rational(digits)
@@ -76,8 +79,12 @@ def spell_sample(names: Sequence[str]) -> str:
 
 def _loose(text: str) -> tuple[Hashable, ...]:
     """What is left of a name without letter case, quotes, brackets and the spelling of its numbers."""
-    text = re.sub(r"Fraction\((-?\d+), (\d+)\)", r"\1/\2", text).casefold()
-    return tuple(map(read_name, re.findall(r"[^\s,;()\[\]'\"]+", text)))
+    words = re.findall(r"[^\s,;()\[\]'\"]+", _WRAPPER.sub("", without_fractions(text)))
+    return tuple(read_name(without_numpy(word).casefold()) for word in words)
+
+
+def _truth_as_number(name: Any) -> Any:
+    return TRUTH.get(name.casefold(), name) if isinstance(name, str) else name
 
 
 class Names:
@@ -97,7 +104,9 @@ class Names:
     def _matches(self, text: str) -> list[Any]:
         if text not in self._found:
             loose = self.loose.get(_loose(text)) or self.loose.get(_loose(text.replace(",", ".")), [])
-            self._found[text] = self.exact.get(read_name(text)) or loose
+            name = read_name(text)
+            alike = (item for item in self.items if _truth_as_number(item) == _truth_as_number(name))
+            self._found[text] = self.exact.get(name) or loose or list(alike)
         return self._found[text]
 
     def find(self, text: str, row: Row, advice: str = "") -> Any:
@@ -122,10 +131,20 @@ class Names:
         advice = " Put spaces between the points of a sample, and quotes around a point that holds a space."
         return tuple(self.find(part, row, advice) for part in parts)
 
+    def positions(self, texts: list[str], row: Row) -> tuple[Any, ...]:
+        """A point in each cell. A shorter sample leaves its last cells blank, or NA as R writes them."""
+        while len(texts) > 1 and texts[-1] in ("", "NA") and not self._matches(texts[-1]):
+            texts = texts[:-1]
+        if not all(texts):
+            raise row.error("a position of the sample is blank. Fill in the positions from the first, on every row.")
+        return tuple(self.find(text, row) for text in texts)
+
 
 def _readings(text: str) -> Iterator[list[str]]:
     yield _split(text, " ")
-    inner = text[1:-1] if text[0] + text[-1] in ("[]", "()", "{}") else text
+    printed = re.fullmatch(r"array\((\[.*\])(?:,\s*dtype=.*)?\)|(?:c|list)(\(.*\))", text, re.DOTALL)
+    listed = printed[1] or printed[2] if printed else text
+    inner = listed[1:-1] if listed[0] + listed[-1] in ("[]", "()", "{}") else listed
     yield _split(inner, " ,;")
     yield _split(inner, ",;")
     yield [text]

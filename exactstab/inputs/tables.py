@@ -13,7 +13,8 @@ from typing import Any
 from exactstab.errors import InputError, Undecided
 from exactstab.exact.reals import Number, formula, total
 from exactstab.files import PathLike
-from exactstab.inputs.spreadsheet import Row, read_rows
+from exactstab.inputs.table_cells import Row
+from exactstab.inputs.table_layouts import WHOLE_SAMPLE, learner_rows, loss_rows
 from exactstab.inputs.table_names import Names, read_name, spell, spell_sample
 from exactstab.messages import count_text, shorten
 from exactstab.model.law import Law, from_pairs
@@ -27,21 +28,21 @@ class TableProblem(Problem):
     """Its learner and its loss look their answers up."""
 
     def __init__(self, learner: PathLike, loss: PathLike, multisets: bool) -> None:
-        rows = read_rows(learner, ["sample", "hypothesis"], ["multiset", "hypothesis"])
-        column = "sample" if "sample" in rows[0].cells else "multiset"
-        self.source, self.multisets = learner, multisets or column == "multiset"
+        rows, columns = learner_rows(learner)
+        self.source, self.multisets = learner, multisets or columns == ["multiset"]
         losses = _read_losses(loss)
         listed = list(dict.fromkeys(z for _, z in losses))
         domain = sorted(listed) if all(isinstance(z, int | Fraction) for z in listed) else listed
-        self.reordered = domain != listed
-        """Whether the domain's order is not the file's, so that a bare list of probabilities could mean either."""
+        values: list[Any] = [read_name(z.replace(",", ".")) if isinstance(z, str) and "," in z else z for z in listed]
+        self.reordered = all(isinstance(z, int | Fraction) for z in values) and values != sorted(values)
+        """Whether the file lists numbers out of order, so that a bare list of probabilities could mean either."""
         self._places = {z: place for place, z in enumerate(domain)}
         points = Names(domain, f"a point of {loss}")
         hypotheses = Names(dict.fromkeys(h for h, _ in losses), f"a hypothesis of {loss}")
         self._laws: dict[Sample, Law[Any]] = {}
         first: dict[Sample, Row] = {}
         known: dict[Hashable, Law[Any]] = {}  # Most samples repeat the cells of an earlier one.
-        for sample, entries in _group(rows, column, points, hypotheses).items():
+        for sample, entries in _group(rows, columns, points, hypotheses).items():
             cells = tuple([(h, row.cells.get("probability")) for h, row in entries.items()])
             if cells not in known:
                 known[cells] = _law(sample, entries)
@@ -98,7 +99,7 @@ def _text(sample: Sample) -> str:
 
 
 def _read_losses(path: PathLike) -> dict[tuple[Any, Any], Number]:
-    rows = read_rows(path, ["hypothesis", "point", "loss"])
+    rows = loss_rows(path)
     pairs = list(zip(_column(rows, "hypothesis"), _column(rows, "point"), strict=True))
     # H0 is h0, unless the table tells them apart by giving each a row of its own.
     folded = list(zip(_fold([h for h, _ in pairs]), _fold([z for _, z in pairs]), strict=True))
@@ -130,17 +131,18 @@ def _fold(names: list[Hashable]) -> list[Hashable]:
     return [first.setdefault(name.casefold() if isinstance(name, str) else name, name) for name in names]
 
 
-def _group(rows: list[Row], column: str, points: Names, hypotheses: Names) -> dict[Sample, dict[Any, Row]]:
+def _group(rows: list[Row], columns: list[str], points: Names, hypotheses: Names) -> dict[Sample, dict[Any, Row]]:
     """The rows of each sample, by hypothesis."""
     random = "probability" in rows[0].cells
     for name in () if random else rows[0].cells:
         if name in ("p", "weight") or "prob" in name or difflib.get_close_matches(name, ["probability"]):
             raise InputError(f"{rows[0].path} has a column {name}. Name it probability, or remove it.")
-    samples: dict[str, Sample] = {}
+    samples: dict[tuple[str, ...], Sample] = {}
+    whole = columns[0] in WHOLE_SAMPLE
     groups: dict[Sample, dict[Any, Row]] = {}
     for row in rows:
-        if (text := row.cells[column]) not in samples:
-            samples[text] = points.sample(text, row)
+        if (text := tuple([row.cells[column] for column in columns])) not in samples:
+            samples[text] = points.sample(text[0], row) if whole else points.positions(list(text), row)
         entries, h = groups.setdefault(samples[text], {}), hypotheses.find(row.cells["hypothesis"], row)
         if h in entries:
             raise row.error(f"it repeats line {entries[h].line}: {_text(samples[text])} gives {spell(h)}. Keep one.")
@@ -170,9 +172,10 @@ def _law(sample: Sample, entries: dict[Any, Row]) -> Law[Any]:
 
 
 def from_tables(learner: PathLike, *, loss: PathLike, multisets: bool = False) -> Problem:
-    """The problem of two CSV files, under the uniform distribution.
+    """The problem of two tables, in CSV files or workbooks, under the uniform distribution.
 
     `learner` has the columns sample, hypothesis and, if it is random, probability. `loss` has hypothesis, point and
     loss, and its points are the domain. With `multisets`, one row stands for every order of its sample.
+    A sample may also have a column for each position, and the losses may be a matrix.
     """
     return TableProblem(learner, loss, multisets)
