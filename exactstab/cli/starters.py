@@ -129,6 +129,45 @@ estimator = DecisionTreeClassifier(max_depth=1, random_state=0)
 problem = es.from_sklearn(estimator, X, y)
 '''
 
+_BAGGING = '''\
+"""Bagging over all of its draws: the mean prediction of `n_estimators` fits, each on its own random subsample."""
+
+from fractions import Fraction
+from functools import cache
+from operator import add
+
+from sklearn.tree import DecisionTreeRegressor
+
+import exactstab as es
+
+X = [[0], [1], [2], [3]]
+y = [0, 1, 0, 1]
+
+# One member of the ensemble. Its seed only breaks ties between features: every subsample is still counted.
+member = es.from_sklearn(DecisionTreeRegressor(random_state=0), X, y)
+fit = cache(member.learner)
+
+
+@cache
+def mean_of(fits, copies):
+    """The law of the mean of independent draws from the law `fits`. Adding one at a time merges equal sums."""
+    share = fits.map(lambda predictions: tuple(Fraction(p) / copies for p in predictions))
+    mean = share
+    for _ in range(copies - 1):
+        mean = es.Law.product(mean, share).map(lambda pair: tuple(map(add, *pair)))
+    return mean
+
+
+def problem(n_estimators=10, max_samples=Fraction(1, 2), bootstrap=False):
+    """As in BaggingRegressor. A random forest has max_samples=1 and bootstrap=True. Fewer members are much quicker."""
+
+    def learn(sample):
+        size = max(1, int(max_samples * len(sample)))
+        return mean_of(es.subsample(fit, size, replace=bootstrap)(sample), n_estimators)
+
+    return es.Problem(domain=member.domain, learner=learn, loss=member.loss)
+'''
+
 STARTERS = {
     "plain": _PLAIN,
     "random": _RANDOM,
@@ -136,4 +175,5 @@ STARTERS = {
     "online": _ONLINE,
     "partitioned": _PARTITIONED,
     "sklearn": _SKLEARN,
+    "bagging": _BAGGING,
 }

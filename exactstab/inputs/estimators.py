@@ -5,18 +5,22 @@ from __future__ import annotations
 import numbers
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from exactstab.errors import ExactstabError, InputError
 from exactstab.exact.rationals import as_rational
+from exactstab.inputs.estimator_losses import CLIP_RULE, OF_PROBABILITIES, Score, by_class, log_loss
+from exactstab.inputs.estimator_points import as_array, read_points
+from exactstab.inputs.estimator_seeds import free_randomness, random_parts, sparing_unused_seeds
 from exactstab.messages import brief, without_addresses
 from exactstab.model.problem import Problem, Weights
 from exactstab.running.purity import generator_state
 
-_LOSSES: dict[str, Callable[[Any, Any], Any]] = {
+_LOSSES: dict[str, Score] = {
     "zero_one": lambda prediction, label: prediction != label,
     "squared": lambda prediction, label: (prediction - label) ** 2,
     "absolute": lambda prediction, label: abs(prediction - label),
@@ -37,28 +41,16 @@ def _optional(module: str) -> Any:
         ) from None
 
 
-def _random_parts(estimator: Any) -> Iterator[tuple[str, Any, Any]]:
-    """Each random_state with its name and its owner: the estimator, one nested in it, or a splitter."""
-    parameters = estimator.get_params(deep=True)
-    for name, part in [("", estimator), *parameters.items()]:
-        path = f"{name}__random_state".removeprefix("__")
-        if path in parameters:
-            yield path, part, parameters[path]
-        elif hasattr(part, "random_state"):
-            yield path, part, part.random_state
-
-
-def _free_randomness(estimator: Any, names: list[str]) -> InputError:
-    return InputError(
-        f"{type(estimator).__name__} has free randomness, which cannot be enumerated. Set "
-        f"{' and '.join(names) or 'every random_state in it'} to a whole number, to measure that one seed."
-    )
-
-
 def _is_pairwise(estimator: Any) -> bool:
     if get_tags := getattr(_optional("sklearn.utils"), "get_tags", None):
         return bool(get_tags(estimator).input_tags.pairwise)
     return hasattr(estimator, "_get_tags") and bool(estimator._get_tags()["pairwise"])  # Before scikit-learn 1.6.
+
+
+@contextmanager
+def _every_draw_seen() -> Iterator[None]:
+    with sparing_unused_seeds(), _optional("joblib").parallel_config(backend="sequential"):  # A worker's go unseen.
+        yield
 
 
 class _Fitter:
@@ -80,17 +72,17 @@ class _Fitter:
                 "Give the points' features as X, and the kernel or the metric as a function."
             )
         self.estimator, self.features, self.labels = base.clone(estimator), features, labels
-        self.targets = _array(labels)
+        self.targets = as_array(labels)
         first: dict[Any, int] = {}
         self.twins = [first.setdefault(row, place) for place, row in enumerate(rows)]
         """The first row with the same features. It answers for the others, so that they cannot round apart."""
-        parts = list(_random_parts(estimator))
+        parts = list(random_parts(estimator))
         self.seeds = {name: int(seed) for name, _, seed in parts if isinstance(seed, numbers.Integral)}
         self.unseeded = [name for name, _, _ in parts if name not in self.seeds]
         # With no seed, scikit-learn draws from NumPy's global generator, which is watched. Other generators are not.
         for name, owner, seed in parts:
             if name not in self.seeds and (seed is not None or not type(owner).__module__.startswith("sklearn.")):
-                raise _free_randomness(estimator, [name])
+                raise free_randomness(estimator, [name])
         settings = estimator.get_params(deep=True)
         self.neighbors = {
             name: k for name, k in settings.items() if name.split("__")[-1] == "n_neighbors" and k is not None
@@ -101,7 +93,7 @@ class _Fitter:
     def _fits_one_class(self) -> bool:
         """Tried on one row of each class, on that row twice and on all its rows, so that the rule is known at once."""
         classes = [[i for i, label in enumerate(self.labels) if label == y] for y in dict.fromkeys(self.labels)]
-        with warnings.catch_warnings(action="ignore"), _optional("joblib").parallel_config(backend="sequential"):
+        with warnings.catch_warnings(action="ignore"), _every_draw_seen():
             return all(self._fitted(rows) is not None for c in classes for rows in (c[:1], c[:1] * 2, c))
 
     def rules(self) -> Iterator[str]:
@@ -127,55 +119,78 @@ class _Fitter:
         return model
 
     def _rows(self, places: list[int]) -> Any:
-        return getattr(self.features, "iloc", self.features)[places].copy()
+        return _optional("sklearn.utils")._safe_indexing(self.features, places)  # A copy. Public, despite its name.
 
     def predict(self, places: list[int]) -> tuple[Any, ...]:
         if not places:
             raise InputError("An estimator cannot be fitted on no points.")
         before = generator_state()
-        with _optional("joblib").parallel_config(backend="sequential"):  # A worker's draws would go unseen.
+        with _every_draw_seen():
             if (model := self._fitted(places)) is None:
-                return (self.labels[places[0]],) * len(self.labels)
-            predictions = np.ravel(model.predict(self._rows(list(range(len(self.labels)))))).tolist()
-        if generator_state() != before:
-            raise _free_randomness(self.estimator, self.unseeded)
-        if len(predictions) != len(self.labels):
-            raise InputError("The estimator predicts several values at a point. Give one that predicts one.")
-        if self.classifier:
-            classes = dict(zip(self.targets.tolist(), self.labels, strict=True))
-            predictions = [classes.get(prediction, prediction) for prediction in predictions]
+                predictions = [self._certain(self.labels[places[0]])] * len(self.labels)
+            else:
+                predictions = self._predictions(model, self._rows(list(range(len(self.labels)))))
+        if model is not None and generator_state() != before:
+            raise free_randomness(self.estimator, self.unseeded)
         return tuple(predictions[twin] for twin in self.twins)
 
+    def _certain(self, label: Any) -> Any:
+        return label
 
-def _array(values: Any) -> Any:
-    """As scikit-learn takes them: a Fraction becomes a float."""
-    array = np.array(values)
-    numeric = array.dtype == object and all(isinstance(value, numbers.Number) for value in array.flat)
-    return array.astype(float) if numeric else array
-
-
-def _read_points(X: Any, y: Any) -> tuple[Any, list[Any], list[Any]]:
-    """The features for the estimator, then the features and the labels of each point as plain values."""
-    X = X.toarray() if hasattr(X, "toarray") else X
-    given, labels = np.array(X, dtype=object), np.array(y, dtype=object)
-    labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
-    if given.ndim not in (1, 2) or any(np.ndim(value) for value in given.flat):
-        raise InputError("X is not a table. Give one row for each point, all of one length.")
-    if labels.ndim != 1 or len(labels) != len(given):
-        raise InputError(f"X has {len(given)} rows, and y has the shape {labels.shape}. Give one label for each row.")
-    features = X.copy() if hasattr(X, "columns") else _array(X)
-    if features.ndim == 1 and features.dtype.kind in "biuf":
-        features = features.reshape(-1, 1)
-    rows = [tuple(map(_plain, row)) if given.ndim == 2 else _plain(row) for row in given]
-    return features, rows, list(map(_plain, labels))
+    def _predictions(self, model: Any, features: Any) -> list[Any]:
+        predictions: list[Any] = np.ravel(model.predict(features)).tolist()
+        if len(predictions) != len(self.labels):
+            raise InputError("The estimator predicts several values at a point. Give one that predicts one.")
+        classes = dict(zip(self.targets.tolist(), self.labels, strict=True)) if self.classifier else {}
+        return [classes.get(prediction, prediction) for prediction in predictions]
 
 
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
+class _ProbabilityFitter(_Fitter):
+    """Its prediction at a row is the probability of each class of the whole domain, in rising order."""
+
+    def __init__(self, estimator: Any, features: Any, labels: list[Any], rows: list[Any]) -> None:
+        super().__init__(estimator, features, labels, rows)
+        if not self.classifier or not hasattr(estimator, "predict_proba"):
+            raise InputError(
+                f"{type(estimator).__name__} has no predict_proba, which this loss needs. Give a classifier that has, "
+                "such as LogisticRegression(), or leave out loss and method to score its predictions."
+            )
+        self.classes = dict(sorted(zip(self.targets.tolist(), labels, strict=True), key=lambda pair: pair[0]))
+        """From each class as the estimator knows it to its label."""
+
+    def rules(self) -> Iterator[str]:
+        yield from super().rules()
+        yield "A class that the sample lacks has probability 0, and a sample's only class has probability 1."
+
+    def _certain(self, label: Any) -> tuple[float, ...]:
+        return tuple(float(other == label) for other in self.classes.values())
+
+    def _predictions(self, model: Any, features: Any) -> list[Any]:
+        seen = model.classes_.tolist()
+        if len(seen) == 1:  # Some estimators still give two columns.
+            return [self._certain(self.classes[seen[0]])] * len(self.labels)
+        chances = [dict(zip(seen, row, strict=True)) for row in np.asarray(model.predict_proba(features)).tolist()]
+        return [tuple(row.get(c, 0.0) for c in self.classes) for row in chances]
 
 
 def _exact(value: Any) -> Any:
     return as_rational(value, "a prediction or a label", binary=True) if isinstance(value, numbers.Number) else value
+
+
+def _choose(loss: str | Score | None, fitter: _Fitter) -> Score:
+    if callable(loss):
+        return loss
+    known, default = _LOSSES, "zero_one" if fitter.classifier else "squared"
+    if isinstance(fitter, _ProbabilityFitter):
+        known, default = OF_PROBABILITIES, "brier"
+    if (name := default if loss is None else str(loss)) not in known:
+        raise InputError(
+            f"loss is {brief(loss)}. Give {', '.join(_LOSSES)} for the method predict, log or brier for predict_proba, "
+            "or a function of (prediction, label)."
+        )
+    if name != "zero_one" and known is _LOSSES and not all(isinstance(y, numbers.Number) for y in fitter.labels):
+        raise InputError(f"The {name} loss needs labels that are numbers. Give numbers as y, or another loss.")
+    return known[name]
 
 
 def from_sklearn(
@@ -185,20 +200,24 @@ def from_sklearn(
     *,
     loss: str | Callable[[Any, Any], Any] | None = None,
     distribution: Weights | None = None,
+    method: Literal["predict", "predict_proba"] | None = None,
 ) -> Problem:
     """The problem whose points are the pairs (row of X, label), and whose hypothesis is the predictions at them all.
 
     `loss` is "zero_one" (the default for a classifier), "squared" (for a regressor), "absolute", or a function of
-    (prediction, label), which is given floats as exact fractions. A classifier that cannot be fitted on a sample of
-    one class predicts that class, and n_neighbors is cut to the sample's size; results state both rules. Free
-    randomness is refused; a fixed seed is reported.
+    (prediction, label), which is given floats as exact fractions. "log" and "brier" score predict_proba, and so does a
+    function with method="predict_proba": its prediction is a dict from classes to probabilities.
+
+    A classifier that cannot be fitted on a sample of one class predicts that class, and n_neighbors is cut to the
+    sample's size; results state both rules. Free randomness is refused; a fixed seed is reported.
     """
-    features, rows, labels = _read_points(X, y)
-    fitter = _Fitter(estimator, features, labels, rows)
-    chosen = ("zero_one" if fitter.classifier else "squared") if loss is None else loss
-    score = _LOSSES.get(chosen) if isinstance(chosen, str) else chosen
-    if not callable(score):
-        raise InputError(f"loss is {brief(loss)}. Give {', '.join(_LOSSES)}, or a function of (prediction, label).")
+    features, rows, labels = read_points(X, y)
+    if method not in (None, "predict", "predict_proba"):
+        raise InputError(f'method is {brief(method)}. Give "predict" or "predict_proba".')
+    probabilities = method == "predict_proba" if method else isinstance(loss, str) and loss in OF_PROBABILITIES
+    fitter = (_ProbabilityFitter if probabilities else _Fitter)(estimator, features, labels, rows)
+    chosen = _choose(loss, fitter)
+    score = by_class(chosen, list(fitter.classes.values())) if isinstance(fitter, _ProbabilityFitter) else chosen
     places: dict[Any, int] = {}
 
     def fit(sample: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -218,7 +237,7 @@ def from_sklearn(
     except ValueError:
         pass  # The estimator may need more points than the domain has. Every real fit is checked for randomness too.
     problem.met_float = True  # Whatever the estimator is given, it computes in floats.
-    problem.assumptions = tuple(fitter.rules())
+    problem.assumptions = (*fitter.rules(), *([CLIP_RULE] if chosen is log_loss else []))
     shown = without_addresses(" ".join(repr(estimator).split()))
     problem.parameters = problem.stated = {"estimator": shown}
     for name, seed in fitter.seeds.items():
