@@ -12,7 +12,7 @@ MODULES = {
     if "catalog" not in path.relative_to(PACKAGE).parts[:1]
 }
 # Public in spite of the underscore: those of named tuples, of `os`, of mpmath, and of scikit-learn before 1.6.
-NOT_OURS = {"_asdict", "_fields", "_make", "_replace", "_exit", "_mpf_", "_get_tags"}
+NOT_OURS = {"_asdict", "_fields", "_make", "_replace", "_exit", "_mpf_", "_get_tags", "_safe_indexing"}
 
 
 def foreign_private_names(tree):

@@ -13,7 +13,7 @@ from exactstab.errors import InputError, TooLarge
 from exactstab.exact.rationals import is_float, parse_rational
 from exactstab.exact.reals import Real
 from exactstab.expressions import constant
-from exactstab.inputs.distribution_file import read_distribution
+from exactstab.inputs.distribution_file import with_distribution_file
 from exactstab.inputs.loader import Family, Target, check_size
 from exactstab.inputs.tables import TableProblem
 from exactstab.limits import Limits
@@ -149,7 +149,7 @@ class Subject:
         if text is None:
             return problem
         if re.search(r"\.(csv|tsv|txt|xlsx)$", text, re.IGNORECASE) or ("," not in text and os.path.isfile(text)):
-            return problem.with_distribution(read_distribution(text, problem.domain))
+            return with_distribution_file(problem, text)
         try:
             chances = [parse_rational(part) for part in text.split(",")]
         except InputError as error:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, wraps
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -57,7 +56,6 @@ _SPARING: ContextVar[bool] = ContextVar("sparing", default=False)
 
 
 def _sparing(check_random_state: Callable[[Any], Any], sites: dict[str, Callable[[Locals], bool]]) -> Any:
-    @wraps(check_random_state)
     def checked(seed: Any) -> Any:
         if seed is None and _SPARING.get() and (frame := inspect.currentframe()) and (caller := frame.f_back):
             unused = sites.get(caller.f_code.co_qualname)
@@ -68,18 +66,16 @@ def _sparing(check_random_state: Callable[[Any], Any], sites: dict[str, Callable
     return checked
 
 
-@cache
-def _install() -> None:
-    """The wrappers stay, and change nothing outside `sparing_unused_seeds`."""
-    for name, sites in _UNUSED.items():
-        scope = vars(import_module(name))
-        scope["check_random_state"] = _sparing(inspect.unwrap(scope["check_random_state"]), sites)
-
-
 @contextmanager
 def sparing_unused_seeds() -> Iterator[None]:
-    """In this block an unused seed is not drawn from NumPy's global generator, so any draw from that is a real one."""
-    _install()
+    """In this block an unused seed is not drawn from NumPy's global generator, so any draw from that is a real one.
+
+    The wrappers stay afterwards, and change nothing outside such a block.
+    """
+    for name in filter(sys.modules.__contains__, _UNUSED):
+        scope = vars(sys.modules[name])
+        if (check := scope.get("check_random_state")) and check.__module__ != __name__:
+            scope["check_random_state"] = _sparing(check, _UNUSED[name])
     token = _SPARING.set(True)
     try:
         yield

@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from exactstab.errors import ExactstabError, InputError
+from exactstab.exact.floats import Floats
 from exactstab.exact.rationals import as_rational
 from exactstab.inputs.estimator_losses import CLIP_RULE, OF_PROBABILITIES, Score, by_class, log_loss
 from exactstab.inputs.estimator_points import as_array, read_points
@@ -201,6 +202,7 @@ def from_sklearn(
     loss: str | Callable[[Any, Any], Any] | None = None,
     distribution: Weights | None = None,
     method: Literal["predict", "predict_proba"] | None = None,
+    floats: Floats = "exact",
 ) -> Problem:
     """The problem whose points are the pairs (row of X, label), and whose hypothesis is the predictions at them all.
 
@@ -210,6 +212,7 @@ def from_sklearn(
 
     A classifier that cannot be fitted on a sample of one class predicts that class, and n_neighbors is cut to the
     sample's size; results state both rules. Free randomness is refused; a fixed seed is reported.
+    `distribution` and `floats` are those of `Problem`.
     """
     features, rows, labels = read_points(X, y)
     if method not in (None, "predict", "predict_proba"):
@@ -228,6 +231,7 @@ def from_sklearn(
         learner=fit,
         loss=lambda h, z: score(_exact(h[places[z]]), _exact(z[1])),
         distribution=distribution,
+        floats=floats,
     )
     places.update({z: place for place, z in enumerate(problem.domain)})
     try:

@@ -15,7 +15,7 @@ Fits = Callable[[list[str]], object]
 """Whether a line, in lower case, is the header of a table in some layout."""
 
 
-class Grid(NamedTuple):
+class SavedTable(NamedTuple):
     """A header, as it is spelt, and the lines below it."""
 
     source: str
@@ -63,7 +63,7 @@ def _folded(cells: list[str]) -> list[str]:
     return [cell.casefold() for cell in cells]
 
 
-def find_grid(path: PathLike, columns: Sequence[str], *layouts: Fits, otherwise: str = "") -> Grid:
+def find_table(path: PathLike, columns: Sequence[str], *layouts: Fits, otherwise: str = "") -> SavedTable:
     """The table whose header names `columns`, in any order and letter case, or else that of the first of the other
     `layouts` to fit. `otherwise` tells of those in a refusal."""
     sheets, unread = list[Sheet](), read_sheets(path)
@@ -75,12 +75,12 @@ def find_grid(path: PathLike, columns: Sequence[str], *layouts: Fits, otherwise:
             yield sheet
 
     for fits in (set(columns).issubset, *layouts):
-        found: dict[str, Grid] = {}
+        found: dict[str, SavedTable] = {}
         for sheet in every_sheet():
             place = next((i for i, (_, cells) in enumerate(sheet.lines) if fits(_folded(cells))), None)
             if place is not None:
                 _check_quotes(path, sheet)
-                found[sheet.title] = Grid(_source(path, sheet), sheet.lines[place][1], sheet.lines[place + 1 :])
+                found[sheet.title] = SavedTable(_source(path, sheet), sheet.lines[place][1], sheet.lines[place + 1 :])
                 if not sheet.title:  # The other sheets of a text file are the same text.
                     break
         if len(found) > 1:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
 from exactstab.errors import InputError
+from exactstab.exact.floats import rescaling_hint, sums_to_one
 from exactstab.exact.rationals import parse_rational
 from exactstab.exact.reals import Number
 from exactstab.expressions import constant
@@ -16,6 +18,8 @@ TRUTH = {"true": 1, "false": 0}
 _SCALAR = re.compile(r"(?:np|numpy)\.(?:(?:u?int|float|str_)[0-9]*\(([^()]*|'.*')\)|(True|False)_)")
 _DOUBTFUL = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,'\s])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
+_LONG = 10
+"""Digits. A spreadsheet saves 1/3 as 0.333333333."""
 _DATE = re.compile(r"\d+[-/.](?:\d+[-/.]\d+|[A-Za-z]{3})")
 _SIGNS = str.maketrans("\N{MINUS SIGN}\N{FULLWIDTH FULL STOP}\N{FULLWIDTH SOLIDUS}\N{FULLWIDTH PERCENT SIGN}", "-./%")
 
@@ -91,8 +95,13 @@ class Row:
             raise self.error(str(error)) from None
 
     def probability(self) -> Number:
-        if not 0 <= (chance := self.real("probability")) <= 1:
-            raise self.error(
-                f"the probability {self.cells['probability']} is not from 0 to 1. Mark a percentage with %."
-            )
+        if not (0 <= (chance := self.real("probability")) <= 1 or sums_to_one(chance)):
+            fix = rescaling_hint(chance) or " Mark a percentage with %." * (chance > 1)
+            raise self.error(f"the probability {self.cells['probability']} is not from 0 to 1.{fix}")
         return chance
+
+
+def has_long_decimals(rows: list[Row], columns: Iterable[str]) -> bool:
+    """Whether a decimal there has so many digits that a program has likely rounded it."""
+    texts = {row.cells.get(column, "") for column in columns for row in rows}
+    return any(len(digits) > _LONG for text in texts for digits in re.findall(r"[0-9]*[.,][0-9]+", text))

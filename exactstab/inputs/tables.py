@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import difflib
 import math
 from collections import Counter
@@ -11,9 +12,10 @@ from itertools import combinations_with_replacement, product
 from typing import Any
 
 from exactstab.errors import InputError, Undecided
+from exactstab.exact.floats import Floats, floats_as, rescaling_hint, sums_to_one
 from exactstab.exact.reals import Number, formula, total
 from exactstab.files import PathLike
-from exactstab.inputs.table_cells import Row
+from exactstab.inputs.table_cells import Row, has_long_decimals
 from exactstab.inputs.table_layouts import WHOLE_SAMPLE, learner_rows, loss_rows
 from exactstab.inputs.table_names import Names, read_name, spell, spell_sample
 from exactstab.messages import count_text, shorten
@@ -27,8 +29,9 @@ Sample = tuple[Any, ...]
 class TableProblem(Problem):
     """Its learner and its loss look their answers up."""
 
-    def __init__(self, learner: PathLike, loss: PathLike, multisets: bool) -> None:
-        rows, columns = learner_rows(learner)
+    def __init__(
+        self, learner: PathLike, rows: list[Row], columns: list[str], loss: list[Row], multisets: bool
+    ) -> None:
         self.source, self.multisets = learner, multisets or columns == ["multiset"]
         losses = _read_losses(loss)
         listed = list(dict.fromkeys(z for _, z in losses))
@@ -37,8 +40,8 @@ class TableProblem(Problem):
         self.reordered = all(isinstance(z, int | Fraction) for z in values) and values != sorted(values)
         """Whether the file lists numbers out of order, so that a bare list of probabilities could mean either."""
         self._places = {z: place for place, z in enumerate(domain)}
-        points = Names(domain, f"a point of {loss}")
-        hypotheses = Names(dict.fromkeys(h for h, _ in losses), f"a hypothesis of {loss}")
+        points = Names(domain, f"a point of {loss[0].path}")
+        hypotheses = Names(dict.fromkeys(h for h, _ in losses), f"a hypothesis of {loss[0].path}")
         self._laws: dict[Sample, Law[Any]] = {}
         first: dict[Sample, Row] = {}
         known: dict[Hashable, Law[Any]] = {}  # Most samples repeat the cells of an earlier one.
@@ -98,8 +101,7 @@ def _text(sample: Sample) -> str:
     return shorten(spell_sample(list(map(spell, sample))))
 
 
-def _read_losses(path: PathLike) -> dict[tuple[Any, Any], Number]:
-    rows = loss_rows(path)
+def _read_losses(rows: list[Row]) -> dict[tuple[Any, Any], Number]:
     pairs = list(zip(_column(rows, "hypothesis"), _column(rows, "point"), strict=True))
     # H0 is h0, unless the table tells them apart by giving each a row of its own.
     folded = list(zip(_fold([h for h, _ in pairs]), _fold([z for _, z in pairs]), strict=True))
@@ -159,23 +161,30 @@ def _law(sample: Sample, entries: dict[Any, Row]) -> Law[Any]:
     chances = {h: row.probability() if "probability" in row.cells else 1 for h, row in entries.items()}
     rows, mass = list(entries.values()), total(chances.values())
     try:
-        if mass == 1:
+        if sums_to_one(mass):
             return from_pairs((h, p) for h, p in chances.items() if p != 0)
-        fault = f"sum to {shorten(formula(mass))}, not 1"
+        fault, hint = f"sum to {shorten(formula(mass))}, not 1", rescaling_hint(mass)
     except Undecided:
-        fault = "cannot be proved to sum to 1"
+        fault, hint = "cannot be proved to sum to 1", ""
     lines = f" (lines {shorten(', '.join(str(row.line) for row in rows))})" if len(rows) > 1 else ""
     raise rows[0].error(
         f"the probabilities of the sample {_text(sample)}{lines} {fault}. "
-        "Add any missing row, and write a rounded one such as 0.333 exactly, as 1/3."
+        f"Add any missing row, and write a rounded one such as 0.333 exactly, as 1/3.{hint}"
     )
 
 
-def from_tables(learner: PathLike, *, loss: PathLike, multisets: bool = False) -> Problem:
+def from_tables(learner: PathLike, *, loss: PathLike, multisets: bool = False, floats: Floats | None = None) -> Problem:
     """The problem of two tables, in CSV files or workbooks, under the uniform distribution.
 
     `learner` has the columns sample, hypothesis and, if it is random, probability. `loss` has hypothesis, point and
     loss, and its points are the domain. With `multisets`, one row stands for every order of its sample.
-    A sample may also have a column for each position, and the losses may be a matrix.
+    A sample may also have a column for each position, and the losses may be a matrix. With floats="approx",
+    probabilities that sum to 1 within 1e-9 are rescaled.
     """
-    return TableProblem(learner, loss, multisets)
+    (rows, columns), losses = learner_rows(learner), loss_rows(loss)
+    with floats_as(floats):
+        problem = TableProblem(learner, rows, columns, losses, multisets)
+    if has_long_decimals(rows, ["probability"]) or has_long_decimals(losses, ["hypothesis", "point", "loss"]):
+        problem = copy.copy(problem)  # The learner holds the original, whose attributes name its checkpoints.
+        problem.long_decimals = True
+    return problem

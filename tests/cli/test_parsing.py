@@ -4,8 +4,14 @@ import pytest
 
 import exactstab as es
 from exactstab.cli.parsing import read_sizes, read_value
-from exactstab.inputs.distribution_file import read_distribution
+from exactstab.inputs.distribution_file import with_distribution_file
+from exactstab.model.problem import Problem
 from tests.support import PROBLEMS, run
+
+
+def read_distribution(path, domain):
+    problem = with_distribution_file(Problem(domain=domain, learner=len), path)
+    return {point: p for point, p in zip(domain, problem.distribution, strict=True) if p}
 
 
 def test_sizes():

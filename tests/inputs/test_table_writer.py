@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import exactstab as es
 from exactstab.exact.values import same_value
-from exactstab.inputs.distribution_file import read_distribution
+from exactstab.inputs.distribution_file import with_distribution_file
 from exactstab.inputs.table_names import Names, read_name, spell, spell_sample
 from exactstab.inputs.table_writer import write_tables
 
@@ -17,7 +17,7 @@ AWKWARD = ["=1+1", "<b>x</b>", "$a_b%", "@a", "+1", "1", 1, -1, "a b", "A", "a",
 
 def read_back(paths):
     problem = es.from_tables(paths[0], loss=paths[1])
-    return problem.with_distribution(read_distribution(paths[2], problem.domain))
+    return with_distribution_file(problem, paths[2])
 
 
 def assert_same(problem, table, n, measures=("gamma", "beta", "gap", "gamma_loo", "dp_ratio", "loss_range")):
