@@ -15,6 +15,7 @@ from exactstab.files import PathLike, check_writable, write_text
 from exactstab.inputs.table_writer import table_paths, write_tables
 from exactstab.model.continuous import Continuous, Independent, LocationScale
 from exactstab.model.datasets import count_datasets, every_dataset
+from exactstab.model.points import PointArray
 from exactstab.model.problem import Problem
 from exactstab.running.outputs import Outputs
 
@@ -69,15 +70,7 @@ def problem_source(problem: Problem, n: int, *, comment: str) -> str:
         *(f"    {_tuple([points[z] for z in s])}: {_law(outputs, law, hypotheses)}," for s, law in rows.items()),
         "}",
         "",
-        "# The loss of each hypothesis at each point of DOMAIN.",
-        "LOSS = {",
-        *(
-            f"    {name}: [{', '.join(_number(h.loss(z)) for z in range(problem.m))}],"
-            for name, h in zip(hypotheses, outputs.hypotheses, strict=True)
-            if h.losses
-        ),
-        "}",
-        "",
+        *(_loss_table(outputs, hypotheses) if problem.has_loss else []),
         "",
         *(
             ["@es.on_counts", "def learn(counts):", "    sample = tuple(counts.elements())"]
@@ -89,16 +82,22 @@ def problem_source(problem: Problem, n: int, *, comment: str) -> str:
         "    return LEARNER[sample]",
         "",
         "",
-        "def loss(h, z):",
-        "    return LOSS[h][DOMAIN.index(z)]",
-        "",
-        "",
-        "problem = es.Problem(domain=DOMAIN, distribution=P, learner=learn, loss=loss)",
+        *(["def loss(h, z):", "    return LOSS[h][DOMAIN.index(z)]", "", ""] if problem.has_loss else []),
+        f"problem = es.Problem(domain=DOMAIN, distribution=P, learner=learn{', loss=loss' * problem.has_loss})",
     ]
     if parameters:
         listed = ", ".join(f"{name!r}: {text}" for name, text in parameters.items())
         lines += [f"problem.parameters = {{{listed}}}  # What the tables were made with; claims may name them."]
     return "\n".join(lines) + "\n"
+
+
+def _loss_table(outputs: Outputs, names: Sequence[str]) -> list[str]:
+    rows = (
+        f"    {name}: [{', '.join(_number(h.loss(z)) for z in range(len(h.losses)))}],"
+        for name, h in zip(names, outputs.hypotheses, strict=True)
+        if h.losses
+    )
+    return ["# The loss of each hypothesis at each point of DOMAIN.", "LOSS = {", *rows, "}", ""]
 
 
 def _tabulate(problem: Problem, n: int) -> tuple[Outputs, dict[tuple[int, ...], int]]:
@@ -144,13 +143,17 @@ def _number(x: int | Fraction | Real) -> str:
     return _integer(x.numerator) if x.denominator == 1 else f"F({_integer(x.numerator)}, {_integer(x.denominator)})"
 
 
+def _is_numpys(item: Any) -> bool:
+    return type(item) is PointArray or (type(item).__module__ == "numpy" and hasattr(item, "tolist"))
+
+
 def _literal(item: Any) -> str | None:
     """Code for a hashable value with the same content, or None. No `repr` of the user's own is ever written."""
     if item is None or type(item) in (bool, str, bytes) or (type(item) is float and math.isfinite(item)):
         return repr(item)
     if type(item) in (int, Fraction, Real):
         return _number(item)
-    if type(item).__module__ == "numpy" and hasattr(item, "tolist") and type(plain := item.tolist()) is not type(item):
+    if _is_numpys(item) and type(plain := item.tolist()) is not type(item):
         return _literal(plain)
     if isinstance(item, tuple | list):
         parts = [text for part in item if (text := _literal(part)) is not None]
@@ -170,7 +173,7 @@ def _plain(item: Any) -> Any:
     """What `_literal` makes of a value: [1] and (1,) differ as hypotheses, and would not in the file."""
     if _literal(item) is None:
         return object()
-    if type(item).__module__ == "numpy":
+    if _is_numpys(item):
         return _plain(item.tolist())
     return tuple(map(_plain, item)) if isinstance(item, tuple | list) else item
 

@@ -16,6 +16,7 @@ from exactstab.errors import ExactstabError
 from exactstab.exact.rationals import as_rational, is_float, parse_rational, rational_text
 from exactstab.inputs.table_cells import TRUTH, Row, plain_digits, without_fractions, without_numpy
 from exactstab.messages import brief, shorten, without_addresses
+from exactstab.model.points import PointArray
 
 # No leading zeros and no underscores: 01 and 0_1 are names, and differ from 1.
 _NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*|/[0-9]+)?|\.[0-9]+)(?:[eE][+-][0-9]{1,3})?")
@@ -61,7 +62,7 @@ def read_name(text: str, depth: int = 0) -> Hashable:
 
 def spell(item: Any) -> str:
     """The inverse of `read_name`. Text that a spreadsheet could take for a formula or a number stands in quotes."""
-    if type(item).__module__ == "numpy":
+    if type(item).__module__ == "numpy" or type(item) is PointArray:
         item = item.tolist()
     if isinstance(item, int | Fraction) or (is_float(item) and math.isfinite(item)):
         return rational_text(as_rational(item, "a name", binary=True))

@@ -59,6 +59,8 @@ def write_tables(
 
 
 def _tables(problem: Problem, n: int, remove_one: bool) -> list[list[Sequence[str]]]:
+    if not problem.has_loss:
+        raise InputError("Tables need a loss, and the problem has none. Write a .py file, or give Problem(loss=...).")
     multisets = problem.learner.order_invariant and problem.m ** min(n, 64) > _MOST_ORDERINGS
     outputs = Outputs(problem)
     laws = _run(outputs, n, multisets)

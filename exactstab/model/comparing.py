@@ -10,6 +10,7 @@ import types
 from typing import Any
 
 from exactstab.exact.rationals import is_rational
+from exactstab.model.points import PointArray
 
 _FUNCTIONS = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, functools.partial)
 _NUMBER_LIBRARIES = {"builtins", "decimal", "fractions", "flint", "gmpy2", "mpmath", "numpy", "sympy"}
@@ -46,7 +47,7 @@ def compares_as_numpy(item: object) -> bool:
         return False
     if isinstance(item, numpy.ndarray) and type(item).__array_ufunc__ is not numpy.ndarray.__array_ufunc__:
         return False
-    return equality_owner(item).__module__ == "numpy" or compares_as_masked(item)
+    return equality_owner(item).__module__ == "numpy" or type(item) is PointArray or compares_as_masked(item)
 
 
 def compares_as_masked(item: object) -> bool:

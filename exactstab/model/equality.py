@@ -45,6 +45,7 @@ from exactstab.model.comparing import (
     compares_by_identity,
     equality_owner,
 )
+from exactstab.model.points import PointArray, is_point_array
 
 PLAIN = frozenset({int, str, type(None)})
 """Types whose values are their own keys, in both senses."""
@@ -311,7 +312,7 @@ def _identity(item: Any, met: Met) -> Any:
     if kind in _MUTABLE:
         parts = chain(item, item.values()) if kind is dict else item
         return kind, *[part if type(part) in PLAIN else _identity(part, met) for part in parts]
-    if kind is array_type():
+    if kind is array_type() or kind is PointArray:
         content = _identity(item.ravel().tolist(), met) if item.dtype.hasobject else item.tobytes()
         return kind, str(item.dtype), item.shape, content
     if _has_listed_equality(item) and (anatomy := dissect(item)):
@@ -345,8 +346,10 @@ def _copy(item: Any, met: Met) -> Any:
             if type(part) not in _FLAT:
                 twin[place] = _copy(part, met)
         return twin
-    if kind is array_type():
-        twin = item.copy("K")
+    if is_point_array(item):
+        return item
+    if kind is array_type() or kind is PointArray:
+        twin = item.view(array_type()).copy("K")
         met[id(item)] = twin, item
         _copy_objects(twin, met)
         return twin

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import copy
 import operator
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from enum import Enum
 from fractions import Fraction
 from itertools import islice
 from typing import Any, Self, cast
+
+import numpy as np
 
 from exactstab.errors import BadValue, InputError, TooLarge
 from exactstab.exact.floats import Floats, checked_floats, floats_as, floats_in_force, rescaling_hint, sums_to_one
@@ -18,6 +20,7 @@ from exactstab.model.anatomy import blank, dissect, fill
 from exactstab.model.equality import PLAIN, freeze
 from exactstab.model.law import Law, parts_of
 from exactstab.model.learners import Learner, takes_rng
+from exactstab.model.points import PointArray, as_point
 
 _MOST_POINTS = 1_000_000
 
@@ -32,7 +35,7 @@ def no_loss(h: Any, z: Any) -> int:
 class Problem:
     """What is analyzed. Every argument is given by keyword.
 
-    - `domain`: distinct, hashable points.
+    - `domain`: distinct points. Each is hashable, or a NumPy array, or a tuple of these.
     - `learner`: a function of the ordered sample, or a learner of another form such as `on_counts`.
     - `loss`: `loss(h, z)`, an exact number. Without it, only the measures of the law are defined.
     - `distribution`: uniform by default, else a sequence in domain order, or a mapping or a Series from points.
@@ -54,7 +57,7 @@ class Problem:
     def __init__(
         self,
         *,
-        domain: Iterable[Hashable],
+        domain: Iterable[Any],
         learner: Callable[..., Any],
         loss: Callable[[Any, Any], Any] | None = None,
         distribution: Weights | None = None,
@@ -119,10 +122,12 @@ class Problem:
 
 
 def _widen(point: Any) -> Any:
-    """NumPy's integers wrap around inside callbacks, so a point holds Python's. All else stays the user's own."""
+    """NumPy's integers wrap around inside callbacks, so a point holds Python's. Its arrays are made read-only."""
     kind = type(point)
     if kind is Fraction or (kind.__module__ == "numpy" and is_rational(point)):
         return bool(point) if is_numpy_bool(point) else as_rational(point, "a point")
+    if kind is np.ndarray or kind is PointArray:
+        return as_point(point) if point.ndim else _widen(point[()])
     if kind in PLAIN or not isinstance(point, tuple | frozenset) or isinstance(point, Enum):
         return point
     anatomy = dissect(point)
@@ -135,7 +140,7 @@ def _widen(point: Any) -> Any:
     return kind(parts) if kind in (tuple, frozenset) else point
 
 
-def _read_domain(domain: Iterable[Hashable]) -> tuple[Any, ...]:
+def _read_domain(domain: Iterable[Any]) -> tuple[Any, ...]:
     if not isinstance(domain, Iterable):
         raise InputError(f"The domain is {brief(domain)}. Give its points, as in [0, 1] or range(6).")
     if isinstance(domain, set | frozenset):
@@ -195,7 +200,7 @@ def _read_distribution(domain: Sequence[Any], given: Weights | None) -> tuple[tu
     if given is None:
         return (Fraction(1, len(domain)),) * len(domain), False
     if isinstance(given, Law):
-        exact_law, floats = _read_distribution(domain, dict(given.items()))
+        exact_law, floats = _read_distribution(domain, {_widen(point): p for point, p in given.items()})
         return exact_law, floats or parts_of(given)[2]
     if _is_labelled(given):
         given = _by_label(domain, given)

@@ -16,6 +16,7 @@ from exactstab.exact.rationals import is_float
 from exactstab.messages import brief
 from exactstab.model.anatomy import array_type, blank, dissect, fill, pickles_whole
 from exactstab.model.equality import NotAValue, identity_key, is_immutable
+from exactstab.model.points import is_point_array
 
 _SHARED = (type, Enum, types.FunctionType, types.BuiltinFunctionType, types.ModuleType)
 
@@ -89,6 +90,8 @@ class States:
             self.floats |= part.kind in "fc"
         elif isinstance(part, _SHARED) or type(part) is object or id(part) in self._points:
             key = id(part)
+        elif is_point_array(part):
+            key = "array", identity_key(part)
         elif cast(Any, type(part)).__eq__ is object.__eq__:
             # A copy would not be equal to it, and to share it would let one step change another's state.
             raise BadValue(
@@ -115,7 +118,7 @@ class _Writer(pickle.Pickler):
         self._array_type = array_type()
 
     def persistent_id(self, obj: Any) -> int | None:
-        if isinstance(obj, self._array_type):
+        if isinstance(obj, self._array_type) and not is_point_array(obj):
             self.arrays[id(obj)] = obj
         return None if type(obj) is int else self.states.part_id(obj)
 

@@ -33,4 +33,6 @@ def explain(error: BaseException, call: str) -> ExactstabError:
     lines = traceback.format_list(shown[-12:]) + traceback.format_exception_only(error)
     if re.search("random_state|to seed a|SeedSequence", lines[-1]) and re.search(r"\b[Rr]ng\b", "".join(lines)):
         lines.append(_HANDING_ON)
+    elif isinstance(error, ValueError) and "read-only" in lines[-1]:
+        lines.append("The arrays of a point are read-only, since all runs share them. Change a copy: x = x.copy().")
     return CallbackError(f"{call} raised {type(error).__name__}:\n{''.join(lines).rstrip()}")

@@ -1,6 +1,9 @@
 """A problem with no loss has the measures of the law alone."""
 
 import copy
+import json
+import subprocess
+import sys
 from fractions import Fraction
 
 import pytest
@@ -8,6 +11,7 @@ import pytest
 import exactstab as es
 from exactstab.engine.form import Needs
 from exactstab.measures.registry import MEASURES
+from tests.support import DATA, run
 
 
 def respond(ones, rng):
@@ -77,3 +81,34 @@ def test_cells_have_a_loss_each_or_none():
     with pytest.raises(es.InputError, match="Give each of them one, or none"):
         es.partitioned([es.Cell(by_counts()), es.Cell(by_counts(zero_one))])
     assert es.analyze(es.partitioned([es.Cell(by_counts()), es.Cell(by_counts())]), 1).dp_ratio == 9
+
+
+SOURCE = """
+import exactstab as es
+
+problem = es.Problem(domain=[0, 1], learner=lambda sample, rng: sum(z ^ rng.binomial(1, 0.25) for z in sample))
+"""
+
+
+def test_a_counterexample_is_written_with_no_loss(folder):
+    (folder / "bare.py").write_text(SOURCE)
+    search = ["search", "beta <= 1/3", "bare.py", "--n", 1, "-o"]
+    assert "Write a .py file" in run(*search, "found.csv").err
+    assert run(*search, "found.py").code == 1
+    assert run("analyze", "found.py", "--n", 1, "-m", "beta", "-m", "gap", "--json").json["results"][0]["values"] == {
+        "beta": "1/2",
+        "gap": None,
+    }
+
+
+def test_the_one_file_checker_decides_a_certificate_with_no_loss(folder):
+    def code(path):
+        return subprocess.run([sys.executable, "-I", "-S", "check.py", path], check=False).returncode
+
+    sample = DATA / "certificates" / "no_loss"
+    assert es.verify(sample / "certificate.json", sample / "target.py").valid
+    assert run("checker", "-o", "check.py").code == 0
+    forged = json.loads((sample / "certificate.json").read_text())
+    forged["values"]["gamma"] = "0"
+    (folder / "forged.json").write_text(json.dumps(forged))
+    assert (code(sample / "certificate.json"), code("forged.json")) == (0, 1)
