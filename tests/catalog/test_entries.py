@@ -14,6 +14,7 @@ from tests.support import TESTS
 
 ENTRIES = list(catalog_files())
 QUICK = [name for name in ENTRIES if name != "liu_lu_literal"]
+IN_FLOATS = ("logistic_sgd",)
 PARAMETERS = [(name, parameter) for name in ENTRIES for parameter in Family(name).defaults]
 MANUAL = (TESTS.parent / "docs" / "catalog.md").read_text(encoding="utf-8")
 
@@ -23,7 +24,7 @@ MANUAL = (TESTS.parent / "docs" / "catalog.md").read_text(encoding="utf-8")
 def test_defaults_run_on_n_points_and_one_fewer(name, n):
     table, graph = es.analyze(name, n, cross_check=False), es.analyze(name, n, engine="graph")
     assert (table.beta, table.delta_loo(1)) == (graph.beta, graph.delta_loo(1))
-    assert not table.met_float
+    assert table.met_float == (name in IN_FLOATS)
     assert isinstance(table.beta, es.Real if name in ("gaussian_mean", "laplace_mean") else Fraction)
 
 
@@ -35,14 +36,14 @@ def test_an_entry_has_a_summary_and_uses_the_public_api_alone(name):
     assert (summary[-1], blank) == (".", "")
     modules = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
     modules |= {alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names}
-    assert modules - sys.stdlib_module_names == {"exactstab"}
+    assert modules - sys.stdlib_module_names - {"numpy"} == {"exactstab"}
     assert set(re.findall(r"\bes\.(\w+)", source)) <= set(es.__all__)
 
 
 @pytest.mark.parametrize(("name", "parameter"), PARAMETERS)
 def test_a_parameter_is_checked_and_is_not_named_like_a_measure(name, parameter):
     assert parameter not in MEASURES
-    for value in ("nonsense", 0.1):
+    for value in ("nonsense", -0.1 if name in IN_FLOATS else 0.1):
         with pytest.raises(es.InputError, match=rf"{parameter} is .*\. Give "):
             es.load(name, n=2, parameters={parameter: value})
 
