@@ -43,6 +43,7 @@ def run(
             help="A .json gets the certificate, a .py or .csv the learner. Repeatable.",
         ),
     ] = None,
+    reading: options.FloatsOption = None,
     as_json: options.JsonOption = False,
     *,
     output: OutputOptions,
@@ -59,6 +60,7 @@ def run(
       exactstab worst --m 3 --n 2 --gamma 1/2 --maximize "P(Gbar >= 1/3)"
     """
     from exactstab.cli.parsing import Subject, read_sizes
+    from exactstab.exact.floats import floats_as
     from exactstab.report.worst import WorstReport, WorstRow
     from exactstab.worst_case.asking import ask, points
     from exactstab.worst_case.optimum import DEFAULT_BUDGET, answer
@@ -66,7 +68,8 @@ def run(
     sizes, constraints = read_sizes(n), {"gamma": gamma, "beta": beta, "dp_ratio": dp_ratio}
     output.prepare(as_json, keep=[p])
     _check_files(files or [], sizes, p)
-    chances = Subject(points(m, limits), None, p).problem(1).distribution
+    with floats_as(reading.value if reading else None):  # It can only rescale --p: the learner that is found is exact.
+        chances = Subject(points(m, limits), None, p).problem(1).distribution
     # From the largest n down, so that one past the limits is refused at once.
     tasks = [ask(m, size, constraints, chances, maximize, order_invariant, limits) for size in sizes[::-1]][::-1]
     rows: list[WorstRow] = []

@@ -11,7 +11,7 @@ from typing import Any
 from flint import fmpq, fmpz
 
 from exactstab.errors import BadValue, InputError, TooLarge
-from exactstab.exact.floats import SWITCH, approximating
+from exactstab.exact.floats import SWITCH, approximating, floats_in_force
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.messages import brief
 
@@ -94,6 +94,8 @@ def as_rational(value: Any, role: str, *, binary: bool = False) -> Rational:
             "Write Fraction(k, n) in place of k / n, Fraction('0.1') in place of 0.1, and es.exp, es.log or es.sqrt in "
             f"place of math's and NumPy's. Or, to accept rounding, {SWITCH}."
         )
+        if floats_in_force() is None:
+            fix += ' For a float that is read before the Problem is made, that is es.load(target, floats="approx").'
         if role == "a loss":
             fix += ' Problem(floats="binary") accepts it in losses alone.'
         raise BadValue(f"the float {value} as {role}", fix)

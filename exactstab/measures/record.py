@@ -12,10 +12,12 @@ from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar, overload
 
 from exactstab.engine.form import Form, Needs
 from exactstab.errors import Undefined
+from exactstab.exact.floats import floats_as
 from exactstab.exact.reals import Number, Real, as_number
 from exactstab.expressions import Argument, Query
 from exactstab.model.applicability import NO_LOSS, require_defined
 from exactstab.model.neighbors import REPLACE, Relation
+from exactstab.model.problem import Problem
 from exactstab.model.witnesses import Finding
 
 T_co = TypeVar("T_co", covariant=True)
@@ -58,6 +60,8 @@ class Job(NamedTuple):
 class Measured(ABC):
     """The base of a group of records. On an instance, each record reads as the value of its measure."""
 
+    problem: Problem
+
     @abstractmethod
     def _value(self, query: Query) -> Any: ...
 
@@ -98,7 +102,9 @@ class Measure(Generic[T_co]):
 
         def at(*given: Any, **named: Any) -> Any:
             (x,) = signature.bind(*given, **named).args
-            return holder._value(Query(self.name, as_number(x, f"the {name} of {self.name}")))
+            with floats_as(holder.problem.floats):
+                argument = as_number(x, f"the {name} of {self.name}")
+            return holder._value(Query(self.name, argument))
 
         vars(at)["__signature__"], at.__name__, at.__doc__ = signature, self.name, self.convention
         return at

@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactstab.errors import InputError, TooLarge
-from exactstab.exact.floats import Floats, floats_as
+from exactstab.exact.floats import Floats, approximating, floats_as
 from exactstab.exact.rationals import as_rational, is_float
 from exactstab.exact.reals import as_number
 from exactstab.messages import brief, count_text
@@ -61,7 +61,7 @@ class Partitioned(Problem):
     """Its domain and distribution are computed on demand, and its learner and loss are those of the definition."""
 
     def __init__(self, cells: list[Cell]) -> None:
-        approximate = any(cell.problem.floats == "approx" for cell in cells)
+        approximate = approximating() or any(cell.problem.floats == "approx" for cell in cells)
         self.cells = cells = _with_floats(cells, "approx") if approximate else cells
         weights = list(map(exact_weight, cells))
         kinds = [

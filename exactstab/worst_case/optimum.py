@@ -15,6 +15,7 @@ from exactstab.checker.kernel.arithmetic import Invalid
 from exactstab.checker.kernel.document import FORMAT, Document
 from exactstab.checker.kernel.worst import Program
 from exactstab.errors import Fault, InputError
+from exactstab.exact.floats import Floats, floats_as
 from exactstab.exact.rationals import from_fmpq, parse_rational, rational_text, to_fmpq
 from exactstab.limits import DEFAULT_LIMITS, Limits
 from exactstab.messages import brief, shorten
@@ -92,6 +93,7 @@ def worst(
     distribution: Weights | None = None,
     maximize: str = "gap",
     order_invariant: bool = False,
+    floats: Floats | None = None,
     budget: float = DEFAULT_BUDGET,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress = silent,
@@ -100,13 +102,15 @@ def worst(
 
     The constraint is a rational, or text such as "1/n". Under `gamma`, `maximize` may be "P(Gbar >= t)", which ranges
     over learners that see the order unless `order_invariant` is set. After `budget` seconds, the result is two proven
-    bounds, and its `optimum` is None.
+    bounds, and its `optimum` is None. `floats="approx"` reads a float in the constraint or in the distribution as the
+    decimal that it prints as; the optimum is exact for those.
 
     >>> worst(m=3, n=3, beta="2/5").optimum
     Fraction(32, 135)
     """
     constraints = {"gamma": gamma, "beta": beta, "dp_ratio": dp_ratio}
-    task = ask(m, n, constraints, distribution, maximize, order_invariant, limits)
+    with floats_as(floats):
+        task = ask(m, n, constraints, distribution, maximize, order_invariant, limits)
     return answer(task, budget, limits, progress)
 
 
