@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any
 
-from exactstab.analysis.assumptions import ASSUMPTION, FLOAT_WARNING
+from exactstab.analysis.assumptions import APPROXIMATE_NOTE, ASSUMPTION, FLOAT_WARNING
 from exactstab.analysis.rounding import flagged
 from exactstab.analysis.verdicts import Verdict
 from exactstab.codec import encode_item, encode_value
@@ -170,7 +170,10 @@ class LedgerReport:
         return rows
 
     def _rules(self) -> list[str]:
-        return [f"{claim.id}: {rule}" for claim in self.result.claims for rule in claim.assumptions]
+        claims = self.result.claims
+        rules = [f"{claim.id}: {rule}" for claim in claims for rule in claim.assumptions if rule != APPROXIMATE_NOTE]
+        approximate = ", ".join(claim.id for claim in claims if claim.approximate)
+        return [*rules, f"{approximate}: {APPROXIMATE_NOTE}"] if approximate else rules
 
     def notes(self) -> list[str]:
         claims = self.result.claims
