@@ -45,9 +45,11 @@ def compares_as_numpy(item: object) -> bool:
     numpy = sys.modules.get("numpy")
     if numpy is None or not isinstance(item, numpy.ndarray | numpy.generic):
         return False
+    if type(item) is PointArray:
+        return True
     if isinstance(item, numpy.ndarray) and type(item).__array_ufunc__ is not numpy.ndarray.__array_ufunc__:
         return False
-    return equality_owner(item).__module__ == "numpy" or type(item) is PointArray or compares_as_masked(item)
+    return equality_owner(item).__module__ == "numpy" or compares_as_masked(item)
 
 
 def compares_as_masked(item: object) -> bool:

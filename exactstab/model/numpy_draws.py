@@ -42,6 +42,9 @@ class NumpyDraws(ABC):
     def integers(
         self, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64, endpoint: bool = False
     ) -> Any:
+        if high is size is None and type(low) is int and 0 < low < 2**63 and dtype is np.int64 and not endpoint:
+            return np.int64(self._place(range(low)))  # The usual call, which needs no checking.
+
         def one(first: Any, last: Any) -> int:
             return int(first) + self._place(range(int(last) - int(first) + bool(endpoint)))
 

@@ -49,6 +49,12 @@ class PointArray(_Yielding):
         agreement.same_shape = self.shape == other.shape
         return agreement
 
+    def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **options: Any) -> Any:
+        if method == "at" and is_point_array(inputs[0]):  # NumPy's own `at` writes to read-only arrays.
+            raise ValueError("output array is read-only")
+        result = getattr(ufunc, method)(*_plain(inputs), **{name: _plain(x) for name, x in options.items()})
+        return options["out"][0] if len(options.get("out", ())) == 1 else result
+
     def __setattr__(self, name: str, value: Any) -> None:
         if self.shared:
             raise ValueError(f"cannot set the {name} of a read-only array")
@@ -56,6 +62,12 @@ class PointArray(_Yielding):
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return np.array if self.flags.writeable else as_point, (np.array(self),)
+
+
+def _plain(item: Any) -> Any:
+    if type(item) is tuple:
+        return tuple(map(_plain, item))
+    return np.asarray(item) if type(item) is PointArray else item
 
 
 def as_point(array: Any) -> PointArray:
@@ -69,4 +81,8 @@ def as_point(array: Any) -> PointArray:
 
 def is_point_array(item: object) -> bool:
     """Whether it is an array of a point, or a view of one."""
-    return type(item) is PointArray and not item.flags.writeable
+    return type(item) is PointArray and _is_fixed(item)
+
+
+def _is_fixed(array: Any) -> bool:
+    return array is None or (not array.flags.writeable and _is_fixed(array.base))

@@ -3,10 +3,14 @@
 import math
 from collections import Counter
 from fractions import Fraction as F
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import stats
 from sklearn.tree import DecisionTreeClassifier
 
@@ -253,3 +257,18 @@ def test_the_advice_for_a_legacy_generator_works():
 def test_too_many_outcomes_are_refused(learner):
     with pytest.raises(es.TooLarge, match="branches"):
         _ = es.analyze(es.Problem(domain=[0], learner=learner), 1).beta
+
+
+@given(arrays(np.int8, array_shapes(max_dims=2, max_side=3), elements=st.integers(0, 1)), st.data())
+def test_merging_equal_items_gives_the_law_of_drawing_their_places(array, data):
+    axis = data.draw(st.integers(-array.ndim, array.ndim - 1))
+    m = array.shape[axis]
+    k = data.draw(st.integers(0, m))
+    for draw, places in [
+        (lambda rng: rng.permutation(array, axis), list(permutations(range(m)))),
+        (lambda rng: rng.choice(array, k, False, axis=axis), list(permutations(range(m), k))),
+        (lambda rng: rng.choice(array, k, axis=axis), list(product(range(m), repeat=k))),
+    ]:
+        counts = Counter(array.take(np.array(order, dtype=int), axis).tobytes() for order in places)
+        expected = {x: F(count, len(places)) for x, count in counts.items()}
+        assert laws(lambda rng, draw=draw: draw(rng).tobytes()) == (expected, expected)

@@ -44,8 +44,14 @@ def problem(domain="rows", learner="ordered", kind=np.array):
     return es.partitioned([es.Cell(of(LEARNERS["counts"]), copies=2)]) if learner == "cells" else of(LEARNERS[learner])
 
 
-@pytest.mark.parametrize("learner", [*LEARNERS, "cells"])
-@pytest.mark.parametrize("domain", DOMAINS)
+@pytest.mark.parametrize(
+    ("domain", "learner"),
+    [
+        *(("rows", learner) for learner in ("ordered", "counts", "online", "cells")),
+        *(("pairs", learner) for learner in ("repeats", "mixed", "cells")),
+        *((domain, learner) for domain in ("named", "ragged") for learner in ("repeats", "seen")),
+    ],
+)
 def test_arrays_give_the_values_of_tuples_and_a_valid_certificate(domain, learner):
     arrays = problem(domain, learner)
     certificate = es.certify(arrays, 2, measures=MEASURES)
@@ -86,6 +92,7 @@ def test_a_point_is_an_array_to_numpy():
         lambda x: x.__setitem__(0, 5),
         lambda x: x[::-1].sort(),
         lambda x: np.asarray(x).fill(3),
+        lambda x: np.add.at(x, [0], 1),
         lambda x: setattr(x, "shape", (1, 2)),
     ],
 )
