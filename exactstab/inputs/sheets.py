@@ -61,7 +61,7 @@ def _split(text: str, separator: str) -> Sheet:
         for cells in reader:
             if "\n" in "".join(cells) and "".join(raw[start : reader.line_num]).count('"') % 2:
                 return Sheet(lines, open_quote=start + 1)
-            if any(stripped := [cell.strip() for cell in cells]):
+            if any(stripped := [cell.strip() for cell in cells]) and stripped != ["```"]:  # The end of a pasted block.
                 lines.append((start + 1, stripped))
             start = reader.line_num
     except csv.Error:  # The cell has run on past the reader's limit.

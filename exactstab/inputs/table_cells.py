@@ -64,7 +64,8 @@ class Row:
     """Those that the file's other numbers use beyond doubt, which settles what 1,250 and 1.250 mean."""
 
     def error(self, what: str) -> InputError:
-        return InputError(f"{self.path}, line {self.line}: {what}")
+        totals = any(cell.casefold() in ("total", "totals", "sum") for cell in self.cells.values())
+        return InputError(f"{self.path}, line {self.line}: {what}{' If it is a row of totals, delete it.' * totals}")
 
     def number(self, column: str) -> Fraction:
         """`1/2`, `0.5`, `0,5`, `50%` or `True`, exactly."""
@@ -74,7 +75,10 @@ class Row:
         digits = text.removesuffix("%").strip()
         if doubt := _DOUBTFUL.fullmatch(digits):
             if (self.decimal_marks or {"."}) != {doubt[1]}:
-                raise self.error(f"the {column} {text} could be a decimal or a whole number. Write it as a fraction.")
+                raise self.error(
+                    f"the {column} {text} could be a decimal or a whole number. "
+                    "Write it as a fraction, or with no grouping of digits."
+                )
         elif grouped := _GROUPED.fullmatch(digits):
             digits = digits.replace(grouped[1], "")
         try:

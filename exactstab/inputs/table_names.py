@@ -24,6 +24,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _PIECE = re.compile(rf"(?<![^\s,;(\[])(?:{_QUOTED})(?![^\s,;)\]])|.", re.DOTALL)
 _WRAPPER = re.compile(r"\b(?:np\.\w+|array|c|list)(?=\()|,\s*dtype=[^()]+(?=\))")
 """What NumPy and R print around values."""
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _DEEPEST = 50
 
 
@@ -80,7 +81,7 @@ def spell_sample(names: Sequence[str]) -> str:
 
 def _loose(text: str) -> tuple[Hashable, ...]:
     """What is left of a name without letter case, quotes, brackets and the spelling of its numbers."""
-    words = re.findall(r"[^\s,;()\[\]'\"]+", _WRAPPER.sub("", without_fractions(text)))
+    words = re.findall(r"[^\s,;()\[\]'\"]+", _WRAPPER.sub("", without_fractions(text.translate(_FULL_WIDTH))))
     return tuple(read_name(without_numpy(word).casefold()) for word in words)
 
 
