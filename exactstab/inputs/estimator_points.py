@@ -42,6 +42,11 @@ def read_points(X: Any, y: Any) -> tuple[Any, list[Any], list[Any]]:
     return features, rows, plain
 
 
+def has_gap(row: Any) -> bool:
+    """Two rows with gaps may look alike and differ, since an estimator can tell None from NaN."""
+    return any(map(has_gap, row)) if isinstance(row, tuple) else row is None
+
+
 def _plain(value: Any) -> Any:
     """A missing value, which equals nothing, is None in a point. The estimator is still given it as it was."""
     if isinstance(value, list | np.ndarray | dict):

@@ -15,11 +15,12 @@ from exactstab.errors import ExactstabError, InputError
 from exactstab.exact.floats import Floats
 from exactstab.exact.rationals import as_rational
 from exactstab.inputs.estimator_losses import CLIP_RULE, OF_PROBABILITIES, Score, by_class, log_loss
-from exactstab.inputs.estimator_points import as_array, read_points
-from exactstab.inputs.estimator_seeds import free_randomness, random_parts, sparing_unused_seeds
+from exactstab.inputs.estimator_points import as_array, has_gap, read_points
+from exactstab.inputs.estimator_seeds import free_randomness, random_parts
 from exactstab.messages import brief, without_addresses
 from exactstab.model.problem import Problem, Weights
 from exactstab.running.purity import generator_state
+from exactstab.running.unused_seeds import sparing_unused_seeds
 
 _LOSSES: dict[str, Score] = {
     "zero_one": lambda prediction, label: prediction != label,
@@ -75,7 +76,7 @@ class _Fitter:
         self.estimator, self.features, self.labels = base.clone(estimator), features, labels
         self.targets = as_array(labels)
         first: dict[Any, int] = {}
-        self.twins = [first.setdefault(row, place) for place, row in enumerate(rows)]
+        self.twins = [place if has_gap(row) else first.setdefault(row, place) for place, row in enumerate(rows)]
         """The first row with the same features. It answers for the others, so that they cannot round apart."""
         parts = list(random_parts(estimator))
         self.seeds = {name: int(seed) for name, _, seed in parts if isinstance(seed, numbers.Integral)}

@@ -104,6 +104,18 @@ def test_a_draw_beside_an_unused_seed_is_seen():
     assert es.analyze(es.from_sklearn(Jittered(seeded=True), X[:2], Y[:2]), 1).beta == 1
 
 
+def test_a_learner_may_fit_such_an_estimator_itself():
+    def problem(estimator):
+        def learn(sample):
+            return clone(estimator).fit([[z] for z in sample], sample).predict([[0]]).item()
+
+        return es.Problem(domain=[0, 1], learner=learn)
+
+    assert es.analyze(problem(lm.Lasso()), 2).argument_stability == Fraction(1, 2)
+    with pytest.raises(es.InputError, match="global random generator"):
+        es.analyze(problem(lm.Lasso(selection="random")), 2).measure("beta")
+
+
 def test_svr_in_workers_and_in_a_certificate(folder):
     target, xs, ys = FAULTS / "sklearn_svr.py", np.array([[0], [1], [3]]), np.array([0, 1, 0])
     loss = {s: (svm.SVR().fit(xs[list(s)], ys[list(s)]).predict(xs) - ys) ** 2 for s in product(range(3), repeat=2)}

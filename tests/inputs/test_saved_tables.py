@@ -180,7 +180,7 @@ def test_a_doubtful_workbook():
         book.active.append(row)
     copy = book.copy_worksheet(book.active)
     book.save("l.xlsx")
-    with pytest.raises(es.InputError, match="sheets Sheet, Sheet Copy. Keep one"):
+    with pytest.raises(es.InputError, match=r"sheets Sheet, Sheet Copy. Keep one"):
         analysis(loss="l.xlsx")
     book.remove(copy)
     book.save("l.xlsx")
