@@ -18,7 +18,7 @@ from exactstab.analysis.assumptions import (
 )
 from exactstab.analysis.crosscheck import CrossCheck
 from exactstab.analysis.results import Result, conventions
-from exactstab.analysis.rounding import Screen, flagged
+from exactstab.analysis.rounding import CloseCalls, flagged
 from exactstab.codec import encode_value
 from exactstab.engine.form import Context, Needs
 from exactstab.engine.forms import form_for
@@ -51,7 +51,7 @@ class Evaluator:
         self.problem, self.n, self.engine, self.limits = problem, n, engine, context.limits
         self.form = form_for(problem, n, context)
         self.approximate = problem.floats == "approx"
-        self.screen = Screen(self.approximate, lambda: self._rounded)
+        self.screen = CloseCalls(self.approximate, lambda: self._rounded)
         self.scope = Scope(
             lambda query: self.find(query).value, problem.parameters, context.limits, self.approximate, self.screen
         )

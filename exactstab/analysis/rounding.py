@@ -37,7 +37,7 @@ def too_close(a: Operand, b: Operand) -> bool:
 
 
 @dataclass
-class Screen:
+class CloseCalls:
     """It is shown each comparison. Under "approx" a close one is undecided; otherwise it earns a note."""
 
     approximate: bool

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any
 
 from exactstab.analysis.analysis import Analysis, analyze, evaluator_of
-from exactstab.analysis.rounding import Screen
+from exactstab.analysis.rounding import CloseCalls
 from exactstab.errors import ExactstabError, Fault, InputError, NoValue, Undecided
 from exactstab.exact.floats import approximating, floats_as
 from exactstab.exact.rationals import is_float, is_numpy_bool
@@ -69,7 +69,7 @@ class Trial:
                 "cannot set it. Give `problem` the catalog name or the function that builds it."
             )
         self.names = {**fixed, **self.defaults, **values}
-        self._screen = Screen(approximating(), lambda: False)
+        self._screen = CloseCalls(approximating(), lambda: False)
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -84,7 +84,7 @@ class Trial:
         return "analysis" in vars(self) and self.analysis.met_float
 
     @property
-    def screen(self) -> Screen:
+    def screen(self) -> CloseCalls:
         """The problem's, once that is measured."""
         return evaluator_of(self.analysis).screen if "analysis" in vars(self) else self._screen
 
