@@ -15,7 +15,7 @@ from exactstab.exact.reals import Number
 from exactstab.expressions import constant
 
 TRUTH = {"true": 1, "false": 0}
-_SCALAR = re.compile(r"(?:np|numpy)\.(?:(?:u?int|float|str_)[0-9]*\(([^()]*|'.*')\)|(True|False)_)")
+_SCALAR = re.compile(r"\b(?:np|numpy)\.(?:(?:u?int|float|str_)[0-9]*\(('[^']*'|[^()]*)\)|(True|False)_)")
 _DOUBTFUL = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,'\s])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _LONG = 10
@@ -30,12 +30,12 @@ def plain_digits(text: str) -> str:
 
 
 def without_numpy(text: str) -> str:
-    """What stands inside the repr of a NumPy scalar, or else the same text.
+    """The same text, with NumPy's scalars as Python prints its own.
 
-    >>> [without_numpy(text) for text in ("np.float64(0.5)", "np.True_", "f(1)")]
-    ['0.5', 'True', 'f(1)']
+    >>> without_numpy("(np.float64(0.5), np.True_, f(1))")
+    '(0.5, True, f(1))'
     """
-    return scalar[1] or scalar[2] or text if (scalar := _SCALAR.fullmatch(text)) else text
+    return _SCALAR.sub(r"\1\2", text) if "." in text else text
 
 
 def without_fractions(text: str) -> str:

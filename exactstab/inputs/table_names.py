@@ -49,7 +49,6 @@ def read_name(text: str, depth: int = 0) -> Hashable:
     >>> [read_name(text) for text in ("2", "0.5", "(0, a)", "01", "'=1+1'")]
     [2, Fraction(1, 2), (0, 'a'), '01', '=1+1']
     """
-    text = without_numpy(text)
     with suppress(ExactstabError, SyntaxError, ValueError):
         if _NUMBER.fullmatch(digits := plain_digits(text)):
             number = parse_rational(digits)
@@ -103,12 +102,15 @@ class Names:
                 self.loose.setdefault(key, []).append(item)
         self._found: dict[str, list[Any]] = {}
 
+    def _exactly(self, text: str) -> list[Any]:
+        return self.exact.get(read_name(text)) or self.exact.get(read_name(without_numpy(text)), [])
+
     def _matches(self, text: str) -> list[Any]:
         if text not in self._found:
             loose = self.loose.get(_loose(text)) or self.loose.get(_loose(text.replace(",", ".")), [])
-            name = read_name(text)
-            alike = (item for item in self.items if _truth_as_number(item) == _truth_as_number(name))
-            self._found[text] = self.exact.get(name) or loose or list(alike)
+            value = _truth_as_number(read_name(without_numpy(text)))
+            alike = (item for item in self.items if _truth_as_number(item) == value)
+            self._found[text] = self._exactly(text) or loose or list(alike)
         return self._found[text]
 
     def find(self, text: str, row: Row, advice: str = "") -> Any:
@@ -125,7 +127,7 @@ class Names:
         if not text:
             raise row.error("the sample is blank. Repeat it on each of its rows, and write the empty sample as [].")
         for parts in _readings(text):
-            found = [self.exact.get(read_name(part), []) for part in parts]
+            found = list(map(self._exactly, parts))
             if all(len(items) == 1 for items in found):
                 return tuple(items[0] for items in found)
         readings = list(_readings(text))

@@ -15,7 +15,7 @@ from exactstab.errors import InputError, Undecided
 from exactstab.exact.floats import Floats, floats_as, rescaling_hint, sums_to_one
 from exactstab.exact.reals import Number, formula, total
 from exactstab.files import PathLike
-from exactstab.inputs.table_cells import Row, has_long_decimals
+from exactstab.inputs.table_cells import Row, has_long_decimals, without_numpy
 from exactstab.inputs.table_layouts import WHOLE_SAMPLE, learner_rows, loss_rows
 from exactstab.inputs.table_names import Names, read_name, spell, spell_sample
 from exactstab.messages import count_text, shorten
@@ -36,7 +36,7 @@ class TableProblem(Problem):
         losses = _read_losses(loss)
         listed = list(dict.fromkeys(z for _, z in losses))
         domain = sorted(listed) if all(isinstance(z, int | Fraction) for z in listed) else listed
-        values: list[Any] = [read_name(z.replace(",", ".")) if isinstance(z, str) and "," in z else z for z in listed]
+        values: list[Any] = [_as_number(z) if isinstance(z, str) else z for z in listed]
         self.reordered = all(isinstance(z, int | Fraction) for z in values) and values != sorted(values)
         """Whether the file lists numbers out of order, so that a bare list of probabilities could mean either."""
         self._places = {z: place for place, z in enumerate(domain)}
@@ -95,6 +95,12 @@ class TableProblem(Problem):
             f"{next(iter(present.values())).line}, and it has {len(present):,} of the {count_text(needed)}. "
             + ("If the order does not matter, give --multisets." if once_each else "Add the missing rows.")
         )
+
+
+def _as_number(name: str) -> Hashable:
+    """The number that a reader would take it for, as with 1,5 and np.int64(1), or else text."""
+    plain = without_numpy(name).replace(",", ".")
+    return name if plain == name else read_name(plain)
 
 
 def _text(sample: Sample) -> str:

@@ -157,11 +157,18 @@ def test_write_table_of_r(separator):
 
 
 def test_numpy_numbers_are_numbers():
-    weights = [f'"(np.float64({w}), np.int64(0))"' for w in (0.5, 2.0)]
-    learner = write("a.csv", f"sample,hypothesis,probability\n0,{weights[0]},np.True_\n1,{weights[1]},np.float32(1.0)")
-    loss = write("l.csv", f'hypothesis,0,1\n{weights[0]},np.float64(1e-05),"Fraction(1, 3)"\n{weights[1]},0,FALSE\n')
-    found = analysis(learner, loss, 1)
+    rows = '0,"(np.float64(0.5), np.int64(0))",np.True_\n1,"(np.float64(2.0), np.int64(0))",np.float32(1.0)'
+    loss = write("l.csv", 'hypothesis,0,1\n"(0.5, 0)",np.float64(1e-05),"Fraction(1, 3)"\n"(2, 0)",0,FALSE\n')
+    found = analysis(write("a.csv", "sample,hypothesis,probability\n" + rows), loss, 1)
     assert (found.argument_stability, found.gamma) == (Fraction(3, 2), THIRD)
+
+
+def test_names_in_the_loss_file_keep_their_spelling():
+    """Certificates list them so."""
+    loss = write("l.csv", "hypothesis,np.int64(1),np.int64(0)\nnp.float64(0.0),1,0\nnp.float64(1.0),0,1\n")
+    found = analysis(loss=loss)
+    assert (found.problem.domain, found.gap) == (("np.int64(1)", "np.int64(0)"), Fraction(1, 6))
+    assert "either order" in run("analyze", "learner.csv", "--loss", loss, "--n", 3, "--p", "1/4,3/4").err
 
 
 def test_one_workbook_holds_all_three_tables():
