@@ -6,7 +6,7 @@ Every one of them needs only the hypotheses that the first law can give, with th
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any, Protocol
 
@@ -15,7 +15,20 @@ import numpy as np
 from exactstab.engine.arrays import Array
 from exactstab.engine.form import Needs
 from exactstab.engine.shortcuts import as_enumerated
-from exactstab.exact.reals import Number, Real, enclose, log, magnitude, maximum, power, ratio, sqrt, total
+from exactstab.exact.reals import (
+    Number,
+    Real,
+    enclose,
+    largest_quotients,
+    log,
+    magnitude,
+    maximum,
+    power,
+    ratio,
+    sqrt,
+    surely_below,
+    total,
+)
 from exactstab.exact.values import INF, Extended, best_of, exceeds
 from exactstab.expressions import Argument, Query
 from exactstab.measures.laws import Aligned, Batch, Divergence, absent, argument_stability, worst_divergence
@@ -39,8 +52,11 @@ class HockeyStick(Divergence):
         self.top, self.bottom = (r, 1) if isinstance(r, Real) else (r.numerator, r.denominator)
 
     def exact(self, pair: Aligned) -> Extended:
-        excess = [p * self.bottom - q * self.top for p, q in pair.cross()]
-        positive = sum(maximum([0, x]) if isinstance(x, Real) else max(0, x) for x in excess)
+        sides = [(p * self.bottom, q * self.top) for p, q in pair.cross()]
+        if isinstance(self.r, Real) or pair.irrational:
+            positive = total(maximum([0, p - q]) for p, q in sides if not surely_below(p, q))
+        else:
+            positive = sum(p - q for p, q in sides if p > q)
         return ratio(positive, pair.p_total * pair.q_total * self.bottom)
 
     def closed_form(self, shift: Shift) -> Extended:
@@ -62,8 +78,11 @@ class HockeyStick(Divergence):
 
 class LargestRatio(Divergence):
     def _best(self, pair: Aligned) -> tuple[Extended, int | None]:
-        quotients = (INF if absent(q) else ratio(p, q) for p, q in zip(pair.p, pair.q, strict=True))
-        return best_of((quotient, i) for i, quotient in enumerate(quotients))
+        entries = list(zip(pair.p, pair.q, strict=True))
+        places: Iterable[int] = range(len(entries))
+        if pair.irrational and not any(map(absent, pair.q)):  # The first of each that enclosures do not rule out.
+            places = sorted({entries[i]: i for i in reversed(largest_quotients(entries))}.values())
+        return best_of((INF if absent(pair.q[i]) else ratio(*entries[i]), i) for i in places)
 
     def exact(self, pair: Aligned) -> Extended:
         best = self._best(pair)[0]

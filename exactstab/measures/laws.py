@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from exactstab.engine.arrays import Array, ranges
 from exactstab.engine.cliques import distinct_pairs
 from exactstab.engine.form import Cliques, Form
 from exactstab.engine.laws import LawTable
-from exactstab.exact.reals import Number, sqrt
+from exactstab.exact.reals import Number, Real, sqrt
 from exactstab.exact.values import INF, Extended, best_of
 from exactstab.measures.spots import Spot, witness_at
 from exactstab.model.applicability import as_vectors
@@ -39,6 +40,14 @@ class Aligned(NamedTuple):
     q: tuple[Number, ...]
     p_total: Number
     q_total: Number
+
+    @property
+    def irrational(self) -> bool:
+        return Real in map(type, (*self.p, *self.q))
+
+    def unordered(self) -> Hashable:
+        """All that a divergence depends on. A symmetric learner gives the same weights in many orders."""
+        return frozenset(Counter(zip(self.p, self.q, strict=True)).items()), self.p_total, self.q_total
 
     def cross(self) -> list[tuple[Number, Number]]:
         """Both probabilities over the one denominator p_total * q_total. An absent q stays the int 0."""
@@ -131,11 +140,12 @@ def worst_divergence(form: Form, relation: Relation, divergence: Divergence) -> 
         return _worst_shift(form, relation, divergence, alone)
 
     def candidates() -> Iterator[tuple[Extended, Spot]]:
-        decided: set[Aligned] = set()
+        decided: set[Hashable] = set()
         for spot in _survivors(form.law_cliques(relation), divergence):
-            if (pair := _align(spot.block.laws, *spot.laws())) not in decided:
+            pair = _align(spot.block.laws, *spot.laws())
+            if (key := pair.unordered() if pair.irrational else pair) not in decided:
                 if len(decided) < _REMEMBERED:
-                    decided.add(pair)
+                    decided.add(key)
                 yield divergence.exact(pair), spot
 
     value, spot = best_of(candidates(), divergence.ceiling)

@@ -1,6 +1,6 @@
 """Certified reals: kept as exact formulas, compared by proof, and reported as Arb enclosures."""
 
-from exactstab.exact.reals.balls import enclose
+from exactstab.exact.reals.balls import enclose, largest_quotients, surely_below
 from exactstab.exact.reals.real import (
     Number,
     Phi,
@@ -30,6 +30,7 @@ __all__ = [
     "enclose",
     "exp",
     "formula",
+    "largest_quotients",
     "log",
     "magnitude",
     "maximum",
@@ -38,5 +39,6 @@ __all__ = [
     "ratio",
     "sign",
     "sqrt",
+    "surely_below",
     "total",
 ]

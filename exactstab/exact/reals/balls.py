@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
 
@@ -13,25 +14,45 @@ from exactstab.exact.reals.terms import Atom, Formula, Symbolic, terms_of
 from exactstab.messages import brief
 
 MOST_BITS = 2**17
+FIRST_BITS = 128
 _PLACES = 32
 _MOST_PLACES = 5000
 
 
 def ball(x: Symbolic, bits: int) -> arb:
-    """A ball that contains x, computed at this precision."""
+    """A ball that contains x, computed at this precision. A formula keeps the one that is tried first."""
+    if bits == FIRST_BITS and isinstance(x, Formula) and x.ball is not None:
+        return x.ball
     with ctx.workprec(bits):
         return _ball(x, bits)
+
+
+def surely_below(a: Symbolic, b: Symbolic) -> bool:
+    """Whether the first enclosures prove a < b. It builds no formula."""
+    return bool(ball(a, FIRST_BITS) < ball(b, FIRST_BITS))
+
+
+def largest_quotients(pairs: Sequence[tuple[Symbolic, Symbolic]]) -> list[int]:
+    """The places at which top / bottom may be largest: enclosures rule out the rest. It builds no formula."""
+    with ctx.workprec(FIRST_BITS):
+        balls = [_ball(top, FIRST_BITS) / _ball(bottom, FIRST_BITS) for top, bottom in pairs]
+        floor = max((x.lower() for x in balls if x.is_finite()), default=arb("-inf"))
+    return [i for i, x in enumerate(balls) if not x < floor]
 
 
 def _ball(x: Symbolic, bits: int) -> arb:
     if not isinstance(x, Formula):
         return arb(to_fmpq(x))
+    if bits == FIRST_BITS and x.ball is not None:
+        return x.ball
     result = arb(0)
     for monomial, c in terms_of(x).items():
         term = arb(to_fmpq(c)) * _ball(monomial.exponent, bits).exp()
         for atom, power in monomial.factors:
             term *= _ball_power(_atom_ball(atom, bits), power)
         result += term
+    if bits == FIRST_BITS:
+        x.ball = result
     return result
 
 

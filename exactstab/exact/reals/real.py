@@ -14,7 +14,7 @@ from exactstab.errors import BadValue, Undecided
 from exactstab.exact.floats import SWITCH, approximating
 from exactstab.exact.rationals import Pending, Rational, as_rational, balanced_sum, from_fmpq, is_float, to_fmpq
 from exactstab.exact.reals.balls import enclose
-from exactstab.exact.reals.signs import sign
+from exactstab.exact.reals.signs import compare, sign
 from exactstab.exact.reals.terms import (
     LARGEST_POWER_BITS,
     Formula,
@@ -52,11 +52,11 @@ _COMPARISONS: dict[Callable[[Any, Any], Any], Callable[[Any, Any], bool]] = {}
 
 
 def _comparison(test: Callable[[Any, Any], bool]) -> Callable[[Real, Any], bool]:
-    def compare(a: Number, b: Number) -> bool:
-        return test(0 if terms_of(a) == terms_of(b) else sign(a - b), 0)
+    def holds(a: Number, b: Number) -> bool:
+        return test(compare(a, b), 0)
 
-    _COMPARISONS[compare] = test
-    return _binary(compare)
+    _COMPARISONS[holds] = test
+    return _binary(holds)
 
 
 class Real(Formula):
@@ -157,7 +157,7 @@ Number: TypeAlias = int | Fraction | Real
 
 
 def _real(x: Symbolic) -> Number:
-    return Real(terms_of(x)) if isinstance(x, Formula) else x
+    return x if isinstance(x, Real) or not isinstance(x, Formula) else Real(terms_of(x))
 
 
 def as_number(value: object, role: str, *, binary: bool = False) -> Number:
@@ -274,7 +274,7 @@ def contenders(candidates: Iterable[tuple[Number, T]]) -> list[tuple[Number, T]]
         for rival in kept:
             try:
                 real = isinstance(value, Real) or isinstance(rival[0], Real)
-                if sign(value - rival[0], thorough=False) <= 0 if real else value <= rival[0]:
+                if compare(value, rival[0], thorough=False) <= 0 if real else value <= rival[0]:
                     break
             except Undecided:
                 rivals.append(rival)
@@ -299,6 +299,6 @@ def minimum(values: Iterable[Number]) -> Number:
 def agree(a: Number, b: Number) -> bool:
     """Whether two computations of one number match: exactly for rationals, else as far as a quick proof can tell."""
     try:
-        return sign(a - b, thorough=False) == 0
+        return compare(a, b, thorough=False) == 0
     except Undecided:
         return True

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 
 from exactstab.errors import Undecided
-from exactstab.exact.reals.balls import MOST_BITS, ball
+from exactstab.exact.reals.balls import FIRST_BITS, MOST_BITS, ball, surely_below
 from exactstab.exact.reals.terms import (
     Atom,
     Formula,
@@ -32,13 +32,22 @@ def sign(x: Symbolic, *, thorough: bool = True) -> int:
     return (_Prover(100_000, MOST_BITS) if thorough else _Prover(2_000, 2**10)).sign(x)
 
 
+def compare(a: Symbolic, b: Symbolic, *, thorough: bool = True) -> int:
+    """The sign of a - b. That formula is built only where the two differ and their enclosures meet."""
+    if not isinstance(a, Formula) and not isinstance(b, Formula):
+        return (a > b) - (a < b)
+    if terms_of(a) is terms_of(b) or terms_of(a) == terms_of(b):
+        return 0
+    return surely_below(b, a) - surely_below(a, b) or sign(subtract(a, b), thorough=thorough)
+
+
 def approximate(x: Symbolic) -> tuple[float, int]:
     """(f, e) with f * 2**e within a relative 2**-52 of x and 1/2 <= abs(f) <= 2, so it cannot underflow.
 
     A real too close to zero to tell its size raises `Undecided`.
     """
     if isinstance(x, Formula):
-        bits = 128
+        bits = FIRST_BITS
         while (value := ball(x, bits)).rel_accuracy_bits() < 60:
             bits *= 4
             if bits > 2**13:
@@ -65,12 +74,12 @@ class _Prover:
     def sign(self, x: Symbolic) -> int:
         if not isinstance(x, Formula):
             return sign(x)
-        bits = 128
+        bits = FIRST_BITS
         while True:
             value = ball(x, bits)
             if value > 0 or value < 0:
                 return 1 if value > 0 else -1
-            if bits == 128:
+            if bits == FIRST_BITS:
                 try:
                     if (found := self._by_algebra(x)) is not None:
                         return found

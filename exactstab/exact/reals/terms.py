@@ -69,11 +69,12 @@ ONE = Monomial()
 class Formula:
     """A sum of terms that is not plainly rational. `Real` adds the operators, some of which need a proof of a sign."""
 
-    __slots__ = ("_hash", "_terms")
+    __slots__ = ("_hash", "_terms", "ball")
 
     def __init__(self, terms: Terms) -> None:
         self._terms = terms
         self._hash: int | None = None
+        self.ball: arb | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Formula) and self._terms == other._terms
@@ -105,7 +106,9 @@ def atoms_of(x: Symbolic) -> set[Atom]:
 
 
 def from_terms(terms: Terms) -> Symbolic:
-    terms = {monomial: c for monomial, c in terms.items() if c}
+    """The number keeps the dict."""
+    if not all(terms.values()):
+        terms = {monomial: c for monomial, c in terms.items() if c}
     if terms.keys() <= {ONE}:
         return terms.get(ONE, Fraction(0))
     return Formula(terms)
@@ -117,9 +120,14 @@ def from_atom(kind: AtomKind, *arguments: Symbolic, power: int = 1) -> Formula:
 
 def add(values: Iterable[Symbolic]) -> Symbolic:
     terms: Terms = {}
-    for value in values:
-        for monomial, c in terms_of(value).items():
-            terms[monomial] = terms[monomial] + c if monomial in terms else c
+    for more in map(terms_of, values):
+        if not terms:
+            terms = more.copy()  # A copy keeps the hashes, which are slow to find for fractions.
+            continue
+        for monomial, c in more.items():
+            size, before = len(terms), terms.setdefault(monomial, c)
+            if len(terms) == size:
+                terms[monomial] = before + c
     return from_terms(terms)
 
 
@@ -132,6 +140,9 @@ def subtract(a: Symbolic, b: Symbolic) -> Symbolic:
 
 
 def multiply(a: Symbolic, b: Symbolic, *, expand: bool = False) -> Symbolic:
+    for x, factor in (a, b), (b, a):
+        if isinstance(x, Formula) and not isinstance(factor, Formula):
+            return x if factor == 1 else from_terms({monomial: c * factor for monomial, c in x._terms.items()})
     left, right = terms_of(a), terms_of(b)
     if not expand and min(len(left), len(right)) > 1:
         left, right = (terms_of(from_atom("bracket", Formula(t))) if len(t) > _EXPAND else t for t in (left, right))
@@ -171,12 +182,19 @@ def quotient(a: Symbolic, b: Symbolic) -> Symbolic:
     y, d = next(iter(bottom.items()))
     if len(bottom) == 1:
         return add(_product(c / d, x, y, -1) for x, c in top.items())
-    if len(top) == len(bottom) <= _EXPAND:
-        for x, c in top.items():
-            guess = _product(c / d, x, y, -1)
-            if terms_of(multiply(guess, b)) == top:
-                return from_terms(terms_of(guess))  # A rational quotient must be a `Fraction`, and hash as one.
+    for guess in _single_quotients(top, bottom) if len(top) == len(bottom) else ():
+        if terms_of(multiply(guess, b)) == top:
+            return from_terms(terms_of(guess))  # A rational quotient must be a `Fraction`, and hash as one.
     return multiply(a, from_atom("bracket", b, power=-1))
+
+
+def _single_quotients(top: Terms, bottom: Terms) -> Iterable[Symbolic]:
+    """The single terms that top / bottom may be. In sums of plain exponentials, the largest exponents must pair up."""
+    if any(x.factors or isinstance(x.exponent, Formula) for x in (*top, *bottom)):
+        y, xs = next(iter(bottom)), list(top) if len(top) <= _EXPAND else []
+    else:
+        y, xs = max(bottom), [max(top)]
+    return (_product(top[x] / bottom[y], x, y, -1) for x in xs)
 
 
 def whole_power(base: Symbolic, k: int, most_bits: int = LARGEST_POWER_BITS) -> Symbolic:
