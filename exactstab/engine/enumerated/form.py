@@ -154,7 +154,7 @@ class Enumerated(Form):
 
     def reference_cost(self) -> float:
         laws, runs = self.table.laws, self.table.laws.outputs.runs
-        reals = any(isinstance(x, Real) for x in (*laws.total, *(x for h in laws.hypotheses for x in h.losses)))
+        reals = any(isinstance(x, Real) for x in (*laws.weight, *(x for h in laws.hypotheses for x in h.losses)))
         reals |= not laws.hypotheses[0].losses
         return (self.problem.m + float(laws.size.mean())) * (20 if reals else 1) + runs / self.space.count
 

@@ -159,7 +159,7 @@ class PartitionedForm(Shortcut):
 
     def reference_cost(self) -> float:
         tables = self.tables()
-        numbers = [x for table in tables for x in (*table.total, *(x for h in table.hypotheses for x in h.losses))]
+        numbers = [x for table in tables for x in (*table.weight, *(x for h in table.hypotheses for x in h.losses))]
         outcomes = math.prod(
             int(t.size.max()) ** min(k.copies, 32) for k, t in zip(self.layout.kinds, tables, strict=True)
         )
