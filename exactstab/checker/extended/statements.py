@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
+from exactstab.checker.extended.narrowing import NarrowedEvidence
 from exactstab.checker.extended.online import OnlineEvidence
 from exactstab.checker.extended.partitioned import PartitionedEvidence
 from exactstab.checker.extended.rounding import require_apart
@@ -20,8 +21,8 @@ from exactstab.checker.kernel.statements import Statements, read_evidence
 from exactstab.progress import Progress
 
 _FORMS: dict[str, Callable[[Document], Evidence]] = {
-    "ordered": read_evidence,
-    "counts": read_evidence,
+    "ordered": lambda document: read_evidence(document, NarrowedEvidence),
+    "counts": lambda document: read_evidence(document, NarrowedEvidence),
     "online": lambda document: read_evidence(document, OnlineEvidence),
     "partitioned": PartitionedEvidence,
 }

@@ -126,8 +126,12 @@ def add(values: Iterable[Symbolic]) -> Symbolic:
             continue
         for monomial, c in more.items():
             size, before = len(terms), terms.setdefault(monomial, c)
-            if len(terms) == size:
-                terms[monomial] = before + c
+            if len(terms) > size:
+                continue
+            if c := before + c:
+                terms[monomial] = c
+            else:
+                del terms[monomial]
     return from_terms(terms)
 
 
@@ -178,6 +182,8 @@ def _product(coefficient: Fraction, x: Monomial, y: Monomial, direction: int = 1
 
 
 def quotient(a: Symbolic, b: Symbolic) -> Symbolic:
+    if not isinstance(b, Formula):
+        return multiply(a, 1 / Fraction(b))
     top, bottom = terms_of(a), terms_of(b)
     y, d = next(iter(bottom.items()))
     if len(bottom) == 1:
@@ -189,11 +195,13 @@ def quotient(a: Symbolic, b: Symbolic) -> Symbolic:
 
 
 def _single_quotients(top: Terms, bottom: Terms) -> Iterable[Symbolic]:
-    """The single terms that top / bottom may be. In sums of plain exponentials, the largest exponents must pair up."""
+    """The single terms that top / bottom may be. In sums of plain exponentials, the largest exponents pair up."""
     if any(x.factors or isinstance(x.exponent, Formula) for x in (*top, *bottom)):
         y, xs = next(iter(bottom)), list(top) if len(top) <= _EXPAND else []
     else:
         y, xs = max(bottom), [max(top)]
+        if top[xs[0]] * bottom[min(bottom)] != bottom[y] * top[min(top)]:  # So do the smallest.
+            return ()
     return (_product(top[x] / bottom[y], x, y, -1) for x in xs)
 
 
