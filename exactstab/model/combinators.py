@@ -14,6 +14,7 @@ from itertools import accumulate, combinations, product
 from typing import Any
 
 from exactstab.errors import BadValue, InputError, TooLarge
+from exactstab.exact.rationals import Pending
 from exactstab.limits import DEFAULT_LIMITS
 from exactstab.messages import brief
 from exactstab.model.continuous import Continuous, as_output
@@ -22,6 +23,7 @@ from exactstab.model.equality import snapshot
 from exactstab.model.law import Law, as_law, from_pairs
 from exactstab.model.learners import Learner, OnCounts, takes_rng
 from exactstab.model.rng import Rng
+from exactstab.model.shapes import holds
 
 _MOST_SUBSAMPLES = DEFAULT_LIMITS.branches
 
@@ -204,7 +206,10 @@ def compose(*learners: Callable[..., Any]) -> Learner:
 
     def body(data: Any, rng: Rng | None) -> Any:
         answers = (as_output(_run(part, data, rng)) for part in parts)
-        return Law.product(*(answer if isinstance(answer, Continuous) else as_law(answer) for answer in answers))
+        laws = [x if isinstance(x, Continuous) or holds([x], Pending) else as_law(x) for x in answers]
+        if rng is not None and holds(laws, Pending):  # Drawn noise is read once the whole learner has returned.
+            return tuple(rng.draw(x) if isinstance(x, Law) else x for x in laws)
+        return Law.product(*laws)
 
     return _combined("composed", parts, body)
 

@@ -25,7 +25,7 @@ def test_defaults_run_on_n_points_and_one_fewer(name, n):
     table, graph = es.analyze(name, n, cross_check=False), es.analyze(name, n, engine="graph")
     assert (table.beta, table.delta_loo(1)) == (graph.beta, graph.delta_loo(1))
     assert table.met_float == (name in IN_FLOATS)
-    assert isinstance(table.beta, es.Real if name in ("gaussian_mean", "laplace_mean") else Fraction)
+    assert isinstance(table.beta, es.Real if name.startswith(("gaussian_", "laplace_")) else Fraction)
 
 
 @pytest.mark.parametrize("name", ENTRIES)

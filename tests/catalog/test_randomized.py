@@ -149,6 +149,12 @@ def test_laplace_mean(n):
 
 
 @sizes
+def test_laplace_histogram(n):
+    a = analysis("laplace_histogram", n, eps=3)
+    assert (a.epsilon, a.dp_ratio_loo, a.beta) == (3, es.exp(F(3, 2)), 1 - F(7, 4) * es.exp(F(-3, 2)))
+
+
+@sizes
 def test_sgd_sampling(n):
     """The update is linear, so the mean iterate is that of full-batch descent. One of 3 draws reveals the change."""
     a = analysis("sgd_sampling", n, step=F(1, 3))

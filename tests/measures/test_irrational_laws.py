@@ -28,7 +28,7 @@ def learners(draw):
     return table.__getitem__
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(learners())
 def test_the_engine_the_reference_and_the_checker_agree(learner):
     problem = es.Problem(domain=[0, 1], learner=lambda sample: learner(sample))

@@ -16,6 +16,7 @@ import exactstab as es
 from exactstab.inputs.problem_writer import _continuous
 from exactstab.model.continuous import Independent
 from exactstab.running.portable import decode, encode
+from tests.support import DATA
 
 HALF = Fraction(1, 2)
 MEASURES = [
@@ -126,6 +127,9 @@ def test_the_worst_pair_depends_on_the_divergence():
         lambda sample: es.Law.product(*histogram(sample)),
         lambda sample: es.Law.product(es.Law({"counts": 1}), es.Law.product(*histogram(sample))),
         es.compose(len, lambda sample: histogram(sample)[0], lambda sample: histogram(sample)[1:]),
+        lambda sample, rng: np.bincount(sample, minlength=3) + rng.laplace(0, 2, size=3),
+        es.compose(*(lambda sample, rng, z=z: rng.laplace(sample.count(z), 2) for z in range(3))),
+        es.compose(lambda sample, rng: rng.laplace(sample.count(0), 2), lambda sample: histogram(sample)[1:]),
         es.postprocess(tuple, histogram),
         es.on_counts(lambda counts: histogram(list(counts.elements()))),
         es.online((), lambda seen, z, t: (*seen, z), histogram),
@@ -231,11 +235,23 @@ def test_a_subsampled_vector_must_be_cut():
     assert 0 < es.analyze(problem_of(cut), 2).epsilon < 1
 
 
+def test_a_finite_law_composes_with_drawn_noise_that_is_clamped():
+    def count(sample, rng):
+        return min(max(sample[0] + rng.discrete_laplace(HALF), 0), 1)
+
+    both = es.compose(count, lambda sample: es.bernoulli(Fraction(1 + 2 * sample[0], 4)))
+    assert es.verify(es.certify(problem_of(both), 1, claims=["dp_ratio == 6"]), problem_of(both))
+
+
 def test_a_replay_tells_vectors_apart():
     certificate = es.certify(problem_of(histogram), 1)
     assert not es.verify(certificate, problem_of(lambda sample: histogram(sample)[::-1]))
     assert not es.verify({**certificate, "features": ["no_loss"]})
     assert not es.verify({**certificate, "values": {**certificate["values"], "beta": "1/4"}})
+
+
+def test_the_stored_sample_verifies():
+    assert es.verify(DATA / "certificates" / "vectors.json", "laplace_histogram")
 
 
 def test_workers_and_checkpoints(tmp_path):
