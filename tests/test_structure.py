@@ -11,8 +11,8 @@ MODULES = {
     for path in PACKAGE.rglob("*.py")
     if "catalog" not in path.relative_to(PACKAGE).parts[:1]
 }
-# Public in spite of the underscore: those of named tuples, of `os`, of mpmath, and of scikit-learn before 1.6.
-NOT_OURS = {"_asdict", "_fields", "_make", "_replace", "_exit", "_mpf_", "_get_tags", "_safe_indexing"}
+# Public in spite of the underscore: those of named tuples, `os`, `sys`, mpmath, and scikit-learn before 1.6.
+NOT_OURS = {"_asdict", "_fields", "_make", "_replace", "_exit", "_getframe", "_mpf_", "_get_tags", "_safe_indexing"}
 
 
 def foreign_private_names(tree):

@@ -1,14 +1,12 @@
 """A broken sparse vector technique: the threshold gets noise, and the counts get none.
 
 All else is as in `sparse_vector`: it names the first point whose count reaches the threshold, ties included, or None.
-The infinite tails are summed exactly. A point can be named only if its count exceeds all earlier ones, which one
-replacement can change. So dp_ratio is infinite at every n, and the claim epsilon <= eps is refuted.
+A point can be named only if its count exceeds all earlier ones, which one replacement can change. So dp_ratio is
+infinite at every n, and the claim epsilon <= eps is refuted.
 """
 
 from collections import Counter
 from fractions import Fraction
-from itertools import accumulate
-from typing import Any
 
 import exactstab as es
 
@@ -22,15 +20,14 @@ def problem(eps: int | Fraction | es.Real = LOG_16, points: int = 3, threshold: 
         raise es.InputError(f"points is {points}. Give a whole number, 1 or more.")
     if not isinstance(threshold, int) or threshold < 0:
         raise es.InputError(f"threshold is {threshold}. Give a whole number, 0 or more.")
-    decay: Any = es.exp(eps * Fraction(-1, 2))
-
-    def above(k: int) -> Any:
-        """The chance that the threshold's noise is more than k."""
-        return 1 - decay**-k / (1 + decay) if k < 0 else decay ** (k + 1) / (1 + decay)
+    decay = es.exp(eps * Fraction(-1, 2))
 
     @es.on_counts
-    def learn(counts: Counter[int]) -> es.Law[int | None]:
-        passed = [1, *(above(most - threshold) for most in accumulate((counts[h] for h in range(points)), max))]
-        return es.Law.weighted({h: passed[h] - passed[h + 1] for h in range(points)} | {None: passed[points]})
+    def learn(counts: Counter[int], rng: es.Rng) -> int | None:
+        bar = threshold + rng.discrete_laplace(decay)
+        for h in range(points):
+            if counts[h] >= bar:
+                return h
+        return None
 
     return es.Problem(domain=range(points), learner=learn, loss=lambda h, z: h != z)

@@ -23,7 +23,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from exactstab.errors import BadValue
-from exactstab.exact.rationals import as_rational, binary_value, is_float, is_numpy_bool, is_rational
+from exactstab.exact.rationals import Pending, as_rational, binary_value, is_float, is_numpy_bool, is_rational
 from exactstab.exact.reals import Real
 from exactstab.exact.reals.signs import is_canonical
 from exactstab.messages import brief
@@ -186,7 +186,8 @@ class _Freezer:
             raise BadValue("an iterator as a hypothesis", "It can be read only once. Wrap it in tuple(...).")
         if id(item) in self.inside:
             return None
-        if not compares_by_identity(item) and (twin := _equal_copy(item, {})) is not None and self._by_value(item):
+        comparable = not (compares_by_identity(item) or isinstance(item, Pending))
+        if comparable and (twin := _equal_copy(item, {})) is not None and self._by_value(item):
             return twin if _hashes_by_value(item, twin) else _Held(twin, by_identity=False)
         self.opaque = True
         return _Held(item, by_identity=True)

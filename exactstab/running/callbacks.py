@@ -35,4 +35,6 @@ def explain(error: BaseException, call: str) -> ExactstabError:
         lines.append(_HANDING_ON)
     elif isinstance(error, ValueError) and "read-only" in lines[-1]:
         lines.append("The arrays of a point are read-only, since all runs share them. Change a copy: x = x.copy().")
+    elif "output from dtype('O') to" in lines[-1]:
+        lines.append("An array of floats cannot hold noise or fractions. Write w = w + noise in place of w += noise.")
     return CallbackError(f"{call} raised {type(error).__name__}:\n{''.join(lines).rstrip()}")

@@ -112,6 +112,19 @@ def test_the_privacy_claim_on_the_command_line(name, code, tmp_path):
     assert code or run("verify", tmp_path / "c.json", name).code == 0
 
 
+def test_the_laplace_mechanisms():
+    """The difference of two Laplace draws of scale 1 passes t with probability (2 + t) exp(-t) / 4."""
+    assert output("laplace_noisy_max", [0, 0, 0], eps=2, points=2)[1] == 5 * es.exp(-3) / 4
+    assert output("laplace_sparse_vector", [1], eps=4, points=2)[0] == (4 * es.exp(-1) - es.exp(-2)) / 6
+    assert output("laplace_sparse_vector_broken", [1], eps=2) == {
+        0: es.exp(-1) / 2,
+        1: (1 - es.exp(-1)) / 2,
+        None: F(1, 2),
+    }
+    for name, private in [("noisy_max", True), ("sparse_vector", True), ("sparse_vector_broken", False)]:
+        assert analysis(f"laplace_{name}", 2, eps=es.log(3)).measure("epsilon <= eps") is private
+
+
 @pytest.mark.parametrize("name", ["gibbs", "geometric_mechanism", "noisy_max", "permute_and_flip", "sparse_vector"])
 @pytest.mark.parametrize("parameters", [{}, {"eps": 1}])
 def test_private_entries_meet_their_epsilon(name, parameters):

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from exactstab.errors import Undecided
 from exactstab.exact.reals.balls import FIRST_BITS, MOST_BITS, ball, surely_below
+from exactstab.exact.reals.quotients import vanishes
 from exactstab.exact.reals.terms import (
     Atom,
     Formula,
@@ -99,6 +100,8 @@ class _Prover:
         self._spend(50 + len(terms_of(x)))
         if (found := self._same_monotone_form(x)) is not None:
             return found
+        if vanishes(x):
+            return 0
         order = {"max": 0, "bracket": 1, "sqrt": 1, "log": 2, "Phi": 3}
         atom = min(atoms_of(x), key=lambda a: (order[a.kind], -a.depth, a.kind), default=None)
         if atom is None or atom.kind == "Phi":

@@ -34,7 +34,7 @@ class NoiseAudit:
 
     def close(self, runs: int) -> None:
         self._refuse_mixture(runs)
-        if self._excess and not agree(cleared([sum_of(self._excess)])[0], 0):
+        if self._excess and not agree(sum_of(self._excess), 0):
             raise Fault("The probabilities of a learner's comparisons of noise do not sum to 1. Please report this.")
 
     def simplest(self, weights: Iterable[Number]) -> Iterable[Number]:

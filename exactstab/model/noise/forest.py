@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
 from typing import Any
@@ -20,6 +21,12 @@ _ANYWHERE: Interval = None, None
 _SUPPORT: dict[str, Interval] = {"uniform": (0, 1), "exponential": (0, None), "geometric": (1, None)}
 _MOST_LINKS = 100
 _ONE_NORMAL = f"Compare each normal with numbers alone, or use rng.laplace, whose draws can be compared. {ON_A_GRID}"
+
+
+def _over(a: Number, b: Number) -> Number:
+    """a / b, as an int where it is one: those are much quicker to hash and to add."""
+    q = a * b if type(b) is int and abs(b) == 1 else ratio(a, b)
+    return q.numerator if type(q) is Fraction and q.denominator == 1 else q
 
 
 def _scaled(c: Number, interval: Interval) -> Interval:
@@ -50,7 +57,7 @@ class Forest(NoisyRun):
 
     def exceeds(self, terms: Multiples, bound: Number) -> bool:
         lead = next(iter(terms.values()))
-        unit, bound = {i: ratio(c, lead) for i, c in terms.items()}, ratio(bound, lead)
+        unit, bound = {i: _over(c, lead) for i, c in terms.items()}, _over(bound, lead)
         whole = self.is_discrete(unit) and all(c in (1, -1) for c in unit.values())
         if whole:
             bound = math.floor(bound) if lead > 0 else math.ceil(bound) - 1
@@ -68,7 +75,7 @@ class Forest(NoisyRun):
 
     def extent(self, terms: Multiples) -> tuple[Number, Number] | None:
         lead = next(iter(terms.values()))
-        low, high = _scaled(lead, self._span({i: ratio(c, lead) for i, c in terms.items()}))
+        low, high = _scaled(lead, self._span({i: _over(c, lead) for i, c in terms.items()}))
         return None if low is None or high is None else (low, high)
 
     def is_conditioned(self, terms: Multiples) -> bool:
@@ -136,7 +143,7 @@ class Forest(NoisyRun):
             )
 
         def link(new: Interval) -> None:
-            inverse, both = ratio(1, slope), _meet(new, interval)
+            inverse, both = _over(1, slope), _meet(new, interval)
             self._links.setdefault(y, {})[x] = slope, both
             self._links.setdefault(x, {})[y] = inverse, _scaled(inverse, both)
 

@@ -198,7 +198,8 @@ class Noisy(Pending):
         return int(low)
 
     def __ceil__(self) -> int:
-        return -math.floor(-self)
+        below: int = math.floor(-self)
+        return -below
 
     def __trunc__(self) -> int:
         return math.ceil(self) if self < 0 else math.floor(self)

@@ -1,0 +1,92 @@
+"""Certificates of learners that draw noise, and errors planted in the code that integrates it."""
+
+from fractions import Fraction as F
+
+import numpy as np
+import pytest
+
+import exactstab as es
+from exactstab.checker.replay import inequalities, integration
+from exactstab.model.noise import forest, integrals
+from exactstab.model.noise.draws import NoiseMethods
+from tests.support import DATA, PROBLEMS, run
+
+FREQUENCIES = "gives frequencies that the listed law would not"
+
+
+def problem_of(learner):
+    return es.Problem(domain=[0, 1], learner=learner)
+
+
+def verified(learner, target=None):
+    return es.verify(es.certify(problem_of(learner), n=1), problem_of(target or learner))
+
+
+def larger(sample, rng):
+    return np.argmax(rng.laplace([2 * sample[0], 1]))
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        larger,
+        lambda s, rng: rng.gauss(s[0], 2) > es.sqrt(2) or rng.uniform(1, 0) < rng.expovariate(2),
+        lambda s, rng: F(min(2, s[0] + rng.geometric(F(1, 3))), 2),
+        lambda s, rng: s[0] + rng.normal(0, 2) + rng.standard_normal(),
+        lambda s, rng: {"w": s[0] + rng.laplace(size=2), "n": len(s), "named": es.Normal(0, 1)},
+        es.online(0, lambda w, z, t, rng: w + (z > rng.exponential()), lambda w, rng: w > rng.random() / 2),
+    ],
+)
+def test_a_certificate_is_replayed(learner):
+    assert verified(learner).valid
+
+
+def test_another_scale_is_another_learner():
+    assert verified(larger, lambda s, rng: np.argmax(rng.laplace([2 * s[0], 1], F(1001, 1000)))).status == "invalid"
+
+
+def test_the_command_line_with_workers(tmp_path):
+    path, file = PROBLEMS / "above_threshold.py", tmp_path / "c.json"
+    assert run("certify", path, "--n", 2, "--claim", "epsilon <= eps", "--jobs", 2, "-o", file).code == 0
+    assert run("verify", file, path, "--jobs", 2).code == 0
+
+
+def mirrored_in_the_engine(monkeypatch):
+    """The wrong sign in a comparison of two draws. The masses still sum to 1."""
+
+    def wrong(tree):
+        flipped = [(k, tuple(x and -x for x in ends), child) for k, ends, child in tree.below]
+        return integrals.chance_of(tree._replace(below=tuple(flipped)))
+
+    monkeypatch.setattr(forest, "chance_of", wrong)
+
+
+def test_the_replay_catches_an_error_in_the_engines_integration(monkeypatch):
+    mirrored_in_the_engine(monkeypatch)
+    result = verified(larger)
+    assert result.status == "invalid"
+    assert "is not what the certificate lists" in str(result)
+
+
+def test_the_second_opinion_catches_an_error_in_both_integrations(monkeypatch):
+    def wrong(tree):
+        flipped = [(k, *(x if isinstance(x, float) else -x for x in ends), child) for k, *ends, child in tree[4:]]
+        return integration.mass_of((*tree[:4], *flipped))
+
+    mirrored_in_the_engine(monkeypatch)
+    monkeypatch.setattr(inequalities, "mass_of", wrong)
+    assert FREQUENCIES in str(verified(larger))
+
+
+@pytest.mark.parametrize("learner", [larger, lambda s, rng: rng.laplace(s[0]), lambda s, rng: [1, rng.normal(s[0])]])
+def test_the_second_opinion_catches_a_wrong_scale(monkeypatch, learner):
+    right = NoiseMethods._scaled
+    monkeypatch.setattr(NoiseMethods, "_scaled", lambda rng, family, loc, scale: right(rng, family, loc, 3 * scale))
+    assert FREQUENCIES in str(verified(learner))
+
+
+@pytest.mark.parametrize("name", ["noisy_max", "sparse_vector", "sparse_vector_broken"])
+@pytest.mark.parametrize("kind", ["rational", "irrational"])
+def test_certificates_of_the_summed_series_hold_for_the_algorithms(name, kind):
+    """The first release wrote these from closed forms."""
+    assert run("verify", DATA / "series" / f"{name}_{kind}.json", name).code == 0

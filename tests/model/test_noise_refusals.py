@@ -1,0 +1,110 @@
+"""What cannot be done with noise is refused with the user's line, and the advice leads to a result."""
+
+import pytest
+
+import exactstab as es
+
+SOURCE = """\
+import math
+from fractions import Fraction
+import numpy as np
+import exactstab as es
+kept = []
+def grid(x): return round(min(max(x, -3), 3) * 10)
+def coarse(x): return round(min(max(x, 0), 1))
+def clamp(k): return min(max(k, 0), 2)
+loss = None
+{}
+problem = es.Problem(domain=[0, 1], learner=learn, loss=loss)
+"""
+GRID, CLAMP = "on a grid", "Clamp it first"
+
+
+def beta(tmp_path, code):
+    code = code if code.startswith(("learn", "def")) else f"learn = lambda s, rng: {code}"
+    (path := tmp_path / "mine.py").write_text(SOURCE.format(code))
+    return es.analyze(path, 1, cross_check=False).beta
+
+
+@pytest.mark.parametrize(
+    ("code", "words", "mended"),
+    [
+        (
+            "tuple(np.argsort(rng.laplace([s[0], 0, 0])))",
+            ["a cycle", GRID],
+            "tuple(np.argsort([coarse(x) for x in rng.laplace([s[0], 0, 0])]))",
+        ),
+        ("(x := rng.laplace()) > (y := rng.laplace()) and x > 2 * y", ["a cycle", "np.argmax"], None),
+        (
+            "rng.laplace() * rng.laplace() > 0",
+            ["product of two", GRID],
+            "coarse(rng.laplace(s[0])) * rng.random() > 0",
+        ),
+        ("float(rng.laplace(s[0]))", ["float()", GRID], "float(coarse(rng.laplace(s[0])))"),
+        ("math.exp(rng.normal(s[0]))", ["float()", GRID], "math.exp(coarse(rng.normal(s[0])))"),
+        ("np.exp(rng.normal(size=2))", ["np.exp of", GRID], None),
+        ("rng.normal(size=2).astype(float)", ["float()"], None),
+        ("np.linalg.norm(rng.normal(size=2)) > 1", ["product of two"], None),
+        ("es.exp(rng.random())", ["argument of exp"], None),
+        ("rng.flip(rng.random())", ["as a probability"], None),
+        ("rng.laplace(0, rng.random())", ["scale of laplace"], None),
+        ("1 / rng.random() > 2", ["division by"], None),
+        ("rng.random() ** 2 > 0.5", ["a power"], None),
+        ("str(rng.random())", ["text of"], None),
+        ("repr([rng.random()])", ["text of"], None),
+        ("{rng.random()}", ["as a key"], None),
+        ("round(rng.laplace(s[0]))", ["no bounds", CLAMP], "round(clamp(rng.laplace(s[0])))"),
+        ("s[0] + rng.geometric(0.5)", ["infinitely many", CLAMP], "clamp(s[0] + rng.geometric(0.5))"),
+        ("Fraction(rng.geometric(0.5), 2)", ["infinitely many"], "Fraction(clamp(s[0] + rng.geometric(0.5)), 2)"),
+        ("rng.laplace(size=3).sum() > 0", ["3 draws", GRID], "sum(map(coarse, rng.laplace(s[0], size=3))) > 0"),
+        ("np.argmax(rng.normal([s[0], 0, 0]))", ["normal", "rng.laplace"], "np.argmax(rng.laplace([s[0], 0, 0]))"),
+        ("rng.normal(s[0]) > rng.laplace()", ["another kind", GRID], "coarse(rng.normal(s[0])) > rng.laplace()"),
+        ("rng.geometric(0.5) > rng.laplace()", ["clamp the integer"], "clamp(rng.geometric(0.5)) > rng.laplace(s[0])"),
+        ("2 * rng.geometric(0.5) > rng.geometric(0.5)", ["kind or factor"], None),
+        (
+            "rng.geometric(0.5) / 3 > (s[0] + rng.geometric(0.5)) / 3",
+            ["rounding of floats", "Fraction(1, n) * x"],
+            "Fraction(1, 3) * rng.geometric(0.5) > Fraction(1, 3) * (s[0] + rng.geometric(0.5))",
+        ),
+        ("rng.random() < 0.3 + s[0]", ["float 0.3", "--floats approx"], "rng.random() < Fraction('0.3') + s[0]"),
+        ("max(rng.laplace(s[0]), 0)", ["compared or clamped", GRID], "grid(max(rng.laplace(s[0]), 0))"),
+        ("x if (x := rng.normal()) > 0 else None", ["compared or clamped"], None),
+        ("rng.laplace(rng.choice([0, s[0]]))", ["mixture", GRID], "coarse(rng.laplace(rng.choice([0, s[0]])))"),
+        ("rng.laplace() if rng.flip() else 0", ["mixture"], None),
+        ("0 if rng.flip() else rng.laplace()", ["mixture"], None),
+        ("(rng.laplace() > 0, rng.laplace())", ["mixture"], None),
+        ("rng.laplace() + rng.laplace()", ["laplace plus laplace"], "(rng.laplace(s[0]), rng.laplace())"),
+        ("rng.exponential()", ["is exponential"], None),
+        ("np.cumsum(rng.normal(size=2))", ["share noise", "independent values"], "rng.normal(s[0], size=2)"),
+        ("__import__('types').SimpleNamespace(w=rng.normal())", ["inside a", "dict"], "{'w': rng.normal(s[0])}"),
+        (
+            "learn = es.online(0, lambda w, z, t, rng: w + z + rng.normal())",
+            ["kept in a state", "`finish`"],
+            "learn = es.online(0, lambda w, z, t: w + z, lambda w, rng: w + rng.normal())",
+        ),
+        (
+            "learn = lambda s, rng: lambda z, bar=rng.laplace(): z > bar\nloss = lambda h, z: h(z)",
+            ["after the run", GRID],
+            "learn = lambda s, rng: coarse(rng.laplace(s[0]))\nloss = lambda bar, z: z > bar",
+        ),
+        ("kept.append(rng.laplace()) or kept[0] > rng.laplace()", ["after the run"], None),
+        (
+            "def learn(s, rng): w = np.zeros(2); w += rng.normal(s[0], size=2); return w",
+            ["w = w + noise"],
+            "def learn(s, rng): w = np.zeros(2); w = w + rng.normal(s[0], size=2); return w",
+        ),
+    ],
+)
+def test_a_refusal_has_the_line_and_advice_that_works(tmp_path, code, words, mended):
+    with pytest.raises(es.InputError) as refusal:
+        beta(tmp_path, code)
+    assert [word for word in ["mine.py", "line 10", *words] if word not in str(refusal.value)] == []
+    assert mended is None or beta(tmp_path, mended) > 0
+
+
+@pytest.mark.parametrize(
+    "test", ["rng.random() < 0.5", "rng.random() > 0.5", "rng.laplace() < bar", "rng.laplace() > bar"]
+)
+def test_an_endless_loop_is_refused(tmp_path, test):
+    with pytest.raises(es.TooLarge, match="may have no end"):
+        beta(tmp_path, f"def learn(s, rng):\n    bar = rng.laplace()\n    while {test}: pass")
