@@ -90,3 +90,25 @@ def test_the_release_and_the_hash_of_the_file_are_recorded():
     assert certificate["release"] == es.__version__
     assert certificate["source_sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
     assert exit_code(certificate | {"source_sha256": "0" * 64, "release": "0.0"}, path) == 0
+
+
+def test_a_note_cannot_excuse_a_missing_value():
+    forged = document("count_classifier")
+    forged["values"]["gamma"], forged["notes"] = None, {"gamma": {"status": "undecided", "reason": ""}}
+    del forged["witnesses"]["gamma"]
+    assert exit_code(forged) == 1
+
+
+def test_a_value_that_is_undecided_in_truth_verifies():
+    limits, problem = es.Limits(steps=2000), es.load("threshold_erm")
+    certificate = document(problem, measures="worst_gap", limits=limits)
+    assert certificate["notes"]["worst_gap"]["status"] == "undecided"
+    assert exit_code(certificate, problem, limits=limits) == 0
+
+
+def test_only_the_forms_of_the_format_are_read():
+    honest = document("count_classifier", measures=["min(beta < 1, 2)", "max(beta < 1, 1/sqrt(2))"])
+    assert exit_code(honest) == 0
+    assert exit_code(changed(honest, ("evidence", "losses", 0), {"0": "gamma = 0", "1": "epsilon = 0"})) == 1
+    assert exit_code(changed(honest, ("values", "min(beta < 1, 2)"), "1 < 2")) == 2
+    assert exit_code(changed(honest, ("values", "P(1/3)"), "1")) == 2

@@ -2,6 +2,7 @@
 
 import array
 from collections import Counter, namedtuple
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 import numpy as np
@@ -17,6 +18,13 @@ from exactstab.checker.replay.shards import laws_in
 from exactstab.model.learners import law_of_branches
 from tests.checker.learners import document, exit_code, on_bits
 from tests.support import FAULTS
+
+
+@dataclass(frozen=True)
+class Note:
+    k: int
+    text: str = field(default="", compare=False)
+
 
 ITEMS = st.lists(st.sampled_from([0, 1, 1000, "a", (0, 1), frozenset([2])]), min_size=1, max_size=3)
 
@@ -49,6 +57,47 @@ def test_the_two_enumerators_agree(program):
     for answer, chance, _ in leaves(learn, (), es.Limits()):
         law[answer] += chance
     assert dict(law) == dict(law_of_branches(learn).items())
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.sample({0, 1}, 1),
+        lambda rng: rng.sample(iter([0]), 1),
+        lambda rng: rng.sample([0], 2),
+        lambda rng: rng.sample([0, 1], 1, counts=np.bincount([0, 1, 1])),
+        lambda rng: rng.sample([0, 1], 0, counts=[0, 0]),
+        lambda rng: rng.choice([]),
+        lambda rng: rng.choice({0}),
+        lambda rng: rng.choices([], []),
+        lambda rng: rng.choices([0], [0], k=0),
+        lambda rng: rng.choices([0], [1, 1]),
+        lambda rng: rng.choices([0], [float("nan")]),
+        lambda rng: rng.randrange(0),
+    ],
+)
+def test_an_error_of_rng_is_the_same_in_a_replay(draw):
+    def learn(sample, rng):
+        try:
+            return tuple(draw(rng))
+        except (TypeError, ValueError, IndexError) as error:
+            return type(error).__name__
+
+    assert exit_code(document(on_bits(learn)), on_bits(learn)) == 0
+
+
+def test_a_state_holds_the_very_points_of_the_domain():
+    def problem(same):
+        learner = es.online([None, 0], lambda w, z, t: [z, w[1] + same(w[0], z)], lambda w: w[1])
+        return es.Problem(domain=[Note(0), Note(1)], learner=learner, loss=lambda h, z: h)
+
+    target, constant = problem(lambda a, b: a is b), problem(lambda a, b: 0)
+    assert (exit_code(document(target, 3), target), exit_code(document(constant, 3), target)) == (0, 1)
+
+
+def test_equal_objects_that_print_in_two_ways_match_in_a_sample():
+    problem = on_bits(lambda s: Note(max(s), str(s)), lambda h, z: h.k != z)
+    assert exit_code(document(problem, 4), problem, sample=2) == 3
 
 
 def by_rows(build):

@@ -98,7 +98,7 @@ class RealArithmetic(Arithmetic):
         if Bounds in map(type, xs):
             return self._on_enclosures(name, xs)
         if name in ("min", "max"):
-            return self.maximum(xs) if name == "max" else -self.maximum(-x for x in xs)
+            return self.maximum(xs) + 0 if name == "max" else -self.maximum(-x for x in xs)
         if float not in map(type, xs):
             return super().apply(name, *xs) if name in COMPARE else self.beyond(name, *xs)
         signs = [x if isinstance(x, float) else reals.sign(x) for x in xs]  # Beside an infinity, no more matters.

@@ -8,11 +8,12 @@ from typing import Any
 
 from exactstab.checker.extended.online import OnlineEvidence
 from exactstab.checker.extended.partitioned import PartitionedEvidence
-from exactstab.checker.kernel.arithmetic import Valueless, require
+from exactstab.checker.kernel.arithmetic import Doubt, Valueless, require
 from exactstab.checker.kernel.document import Document, text_of
 from exactstab.checker.kernel.evidence import Evidence
 from exactstab.checker.kernel.language import Sentence, truth
 from exactstab.checker.kernel.statements import Statements, read_evidence
+from exactstab.errors import Undecided
 from exactstab.progress import Progress
 
 _FORMS: dict[str, Callable[[Document], Evidence]] = {
@@ -53,4 +54,9 @@ class AllStatements(Statements):
 
     def check_value(self, text: str) -> None:
         self._progress("Checking the values", list(self.values).index(text), len(self.values))
-        super().check_value(text)
+        try:
+            super().check_value(text)
+        except (Undecided, Doubt) as error:
+            past_a_limit = isinstance(error, Doubt) and len(error.args) > 1
+            if past_a_limit or self.values[text] is not None or text in self.witnesses:
+                raise  # Otherwise it is stated as null, and the checker cannot pin it down either.

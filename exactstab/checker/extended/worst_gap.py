@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import combinations, pairwise
 from typing import Any
@@ -68,13 +68,14 @@ def _passes(polynomial: dict[Exponents, Number], bound: Number, m: int, steps: i
     lines = {edge: _lines(places, *edge) for edge in combinations(range(m), 2)}
     units = [[Fraction(y == z) for y in range(m)] for z in range(m)]
     corners, waiting = [places[tuple(degree * int(x) for x in unit)] for unit in units], [(first, units)]
-    for _ in range(2 * steps // (len(places) * (degree // m + 2)) + 2):
+    for _ in range(2 * steps // (len(places) * (degree // m + 2)) + 2):  # A cut costs that many, and makes two parts.
         coefficients, simplex = waiting.pop()
         if above := [point for point, place in zip(simplex, corners, strict=True) if coefficients[place] > 0]:
             require(_at(polynomial, above[0]) > bound, "worst_gap is too close to its stated bound to tell.", Doubt)
             return True
         if max(coefficients) > 0:
-            i, j = max(lines, key=lambda ij: sum((a - b) ** 2 for a, b in zip(*(simplex[k] for k in ij), strict=True)))
+            rough = [list(map(float, point)) for point in simplex]
+            i, j = max(lines, key=lambda edge: math.dist(rough[edge[0]], rough[edge[1]]))
             t = _simple_cut(simplex[0][0], simplex[1][0]) if m == 2 else Fraction(1, 2)
             cut = [a + t * (b - a) for a, b in zip(simplex[i], simplex[j], strict=True)]
             for part, moved in zip(_split(coefficients, lines[i, j], t, degree), (j, i), strict=True):
@@ -92,20 +93,23 @@ def _simple_cut(start: Fraction, end: Fraction) -> Fraction:
     return t
 
 
-def _lines(places: dict[Exponents, int], i: int, j: int) -> Iterable[list[int]]:
+def _lines(places: dict[Exponents, int], i: int, j: int) -> list[list[int]]:
     """The coefficients in lines parallel to an edge, each from corner i to corner j."""
     lines = defaultdict[Exponents, list[int]](list)
     for e in sorted(places, key=lambda e: e[j]):
         lines[*e[:i], *e[i + 1 : j], *e[j + 1 :]].append(places[e])
-    return lines.values()
+    return [line for line in lines.values() if len(line) > 1]
 
 
-def _split(coefficients: list[int], lines: Iterable[list[int]], t: Fraction, degree: int) -> list[list[int]]:
+def _split(coefficients: list[int], lines: list[list[int]], t: Fraction, degree: int) -> tuple[list[int], list[int]]:
     """De Casteljau's rule, up to a positive factor: the part that keeps corner i, and the one that keeps j."""
-    near, far, (u, v) = coefficients.copy(), coefficients.copy(), t.as_integer_ratio()
+    u, v = t.as_integer_ratio()
+    scales = [v ** (degree - k) for k in range(degree + 1)]
+    near = [c * scales[0] for c in coefficients]
+    far = near.copy()
     for line in lines:
         row = [coefficients[place] for place in line]
-        for k in range(len(line)):
-            near[line[k]], far[line[-1 - k]] = row[0] * v ** (degree - k), row[-1] * v ** (degree - k)
+        for k in range(1, len(line)):
             row = [(v - u) * a + u * b for a, b in pairwise(row)]
-    return [[c // common for c in part] for part in (near, far) for common in [math.gcd(*part) or 1]]
+            near[line[k]], far[line[-1 - k]] = row[0] * scales[k], row[-1] * scales[k]
+    return near, far

@@ -65,13 +65,13 @@ class Arithmetic:
     def apply(self, name: str, *xs: Any) -> Any:
         """A function, or an operator by its name in `ast`."""
         x, y = xs[0], xs[-1]
-        if name in COMPARE or name in ("min", "max"):
-            return getattr(operator, COMPARE[name])(x, y) if name in COMPARE else (min if name == "min" else max)(xs)
+        if name in COMPARE or name in ("min", "max"):  # Adding 0 turns True into 1.
+            return getattr(operator, COMPARE[name])(x, y) if name in COMPARE else {"min": min, "max": max}[name](xs) + 0
         require(not ((name, y) == ("Div", 0) or (name == "Pow" and x == 0 > y)), "It divides by zero.", Valueless)
         if math.inf in map(abs, xs):
             return math.inf if (name, x) == ("log", math.inf) else self.beyond(name, *xs)
         bits = [max(abs(k.numerator), k.denominator).bit_length() - 1 for k in xs]
-        if (bits[0] * abs(y) if name == "Pow" else sum(bits) if name in ("Mult", "Div") else 0) > 4 * self.digits:
+        if (bits[0] * abs(y) if name == "Pow" else sum(bits)) > 4 * self.digits:
             raise Doubt("A number has too many digits.", "digits")
         if name in ("Add", "abs", "Mult", "Div"):
             return sum(xs) if name == "Add" else abs(x) if name == "abs" else x * y if name == "Mult" else ratio(x, y)

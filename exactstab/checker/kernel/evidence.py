@@ -52,9 +52,9 @@ class Evidence:
         kinds = {"identified": bool, "hypotheses": list, "losses": list, "laws": list}
         self.identified, labels, rows, laws = fields(data, f"{self.table_key} {self.more_keys}", **kinds)
         self.hypotheses = [Listed(h, [*map(document.number, row)]) for h, row in zip(labels, rows, strict=True)]
-        for h in self.hypotheses:
+        for h, row in zip(self.hypotheses, rows, strict=True):
             continuous = isinstance(h.label, dict) and h.label.keys() in ({"normal"}, {"laplace"})
-            require(len(h.losses) == (0 if continuous else self.m), "A hypothesis lacks one loss for each point.")
+            require(type(row) is list and len(row) == (0 if continuous else self.m), "A row of losses is misshapen.")
         self.laws = [ListedLaw(self.chances(law, self.hypotheses)) for law in laws]
         self.comparable, self.tables = dict[int, bool](), dict[int, list[ListedLaw]]()
         for size, part in {n: data, **({n - 1: data["smaller"]} if "smaller" in data else {})}.items():
@@ -71,7 +71,7 @@ class Evidence:
 
     def admit(self, reads: str, removed: int) -> None:
         """Raise `Valueless` if a measure has no meaning here. It `reads` the loss, the law, or a density too."""
-        self.lacks_smaller |= self.n - removed not in self.tables
+        self.lacks_smaller |= self.n - removed not in self.tables  # A replay checks that the learner fails there.
         require(self.n - removed in self.tables, "The certificate has no evidence for n - 1 points.", Valueless)
         finite = {bool(law.sums) for size in {self.n, self.n - removed} for law in {*self.tables[size]}}
         require(finite == {True} or (finite, reads) == ({False}, "density"), "The output is continuous.", Valueless)

@@ -71,10 +71,11 @@ class Sentence:
                 return applied(name, *parts)
             case ast.Call(ast.Name("abs" | "sqrt" | "log" | "exp" | "Phi" as name), [part], []):
                 return applied(name, part)
-            case ast.Call(ast.Name("E" | "Var" | "P" as name), [part], []):
-                atoms = [(x, p) for x, p in self.law(part) if name != "P" or x]
-                mean = self.a.total(p if name == "P" else x * p for x, p in atoms)
-                return self.a.total(x * x * p for x, p in atoms) - mean * mean if name == "Var" else mean
+            case ast.Call(ast.Name("P"), [ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()) as event], []):
+                return self.a.total(p for holds, p in self.law(event) if holds)
+            case ast.Call(ast.Name("E" | "Var" as name), [part], []):
+                mean = self.a.total(x * p for x, p in self.law(part))
+                return self.a.total(x * x * p for x, p in self.law(part)) - mean * mean if name == "Var" else mean
             case ast.Call(ast.Name("quantile"), [part, level], []) if 0 < (q := self.number(level)) <= 1:
                 xs, ps = zip(*sorted(self.law(part), key=lambda atom: atom[0]), strict=True)
                 return xs[bisect_left(range(len(xs)), q, key=lambda i: self.a.total(ps[: i + 1]))]

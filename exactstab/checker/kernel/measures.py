@@ -53,7 +53,7 @@ def over_pairs(score: Any, reads: str = "density", removed: int = 0, accepts: An
 
     def attained(e: Evidence, x: Any, witness: Any) -> Any:
         (p, q), _ = neighbours(e, removed, reads, witness)
-        if getattr(score, "func", None) is not by_events or not p.sums:
+        if getattr(score, "func", None) is not by_events or not p.sums:  # Then the witness has no event.
             return e.a.apply(then, score(e, p, q, x))
         pools = defaultdict[str, list[Any]](list)  # Where hypotheses print alike, the most telling one is meant.
         for h, w in sorted(p.weights.items(), key=lambda hw: float(ratio(hw[1], hw[1] + q.weights.get(hw[0], 0)))):
@@ -134,7 +134,7 @@ def gap_law(averaged: bool, e: Evidence, _: Any) -> Any:
 def means(term: Any, removed: int, e: Evidence, witness: Any = None) -> Iterator[Any]:
     """For each place i, or that of a witness: the mean of a term of the losses, where z is the i-th point, y is a fresh
     one, and the rows are the losses with each point in place i, then with none."""
-    for i in range(e.n if e.ordered else 1) if witness is None else [at(range(e.n), witness.pop("index"))]:
+    for i in range(e.n if e.ordered and e.m > 1 else 1) if witness is None else [at(range(e.n), witness.pop("index"))]:
         terms = []
         for ways, rest in e.draws(e.n - 1):
             rows = [e.output(s).losses for s in [(*rest[:i], z, *rest[i:]) for z in range(e.m)] + [rest] * removed]

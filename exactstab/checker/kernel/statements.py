@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from exactstab.checker.kernel.arithmetic import Invalid, Valueless, require
-from exactstab.checker.kernel.document import Document, fields, text_of
+from exactstab.checker.kernel.document import RATIONAL, Document, fields, text_of
 from exactstab.checker.kernel.evidence import Evidence
 from exactstab.checker.kernel.language import Sentence, truth
 from exactstab.checker.kernel.measures import RESERVED, RULES
@@ -56,14 +56,14 @@ class Statements:
             atoms, size = self.e.a.merged(value), len(stated["law"])
             return len(given) == size == len(atoms) and all(map(self.states, chain(*given), chain(*atoms)))
         low, high = fields(stated, lo=str, hi=str) if isinstance(stated, dict) else (stated, stated)
+        require(RATIONAL.fullmatch(low) and RATIONAL.fullmatch(high), "a value is not a plain rational", ValueError)
         return bool(apply("LtE", number(low), value) and apply("LtE", value, number(high)))
 
     def check_value(self, text: str) -> None:
         s = self.sentence(text, self.e.a, self.measure if text in ("gamma", "beta", "gap") else self.lookup)
         stated, witness = self.values[text], {**self.witnesses.get(text, {})}
         try:
-            unsaid = stated is None and self.data.get("notes", {}).get(text, {}).get("status") == "undecided"
-            value = None if unsaid else s.law(s.root) if s.variables(s.root) else s.value(s.root)
+            value = s.law(s.root) if s.variables(s.root) else s.value(s.root)
         except Valueless:
             value = None
         if not (stated is None if value is None else self.states(stated, value)):
@@ -74,7 +74,7 @@ class Statements:
         is_maximum = rule and rule.attained and (x or key in RESERVED or key not in self.parameters)
         if rule and is_maximum and (self.e.m > 1 or rule.removed or key in ("loss_min", "loss_max", "worst_gap")):
             require(witness, f"The witness of {text} is missing.")
-            attained = rule.attained(self.e, *[*map(s.number, x)] or [1], witness)
+            attained = rule.attained(self.e, s.number(x[0]) if x else 1, witness)  # It pops each key that it checks.
             require(self.e.a.agree(attained, value), f"The witness of {text} does not attain its value.")
         require(not witness, f"The witness of {text} has keys that mean nothing there: {text_of([*witness])}.")
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
@@ -59,8 +60,8 @@ class Scripted:
 
     def _weighted(self, weights: Sequence[Number]) -> int:
         options = [i for i, weight in enumerate(weights) if weight > 0]
-        if not options or any(weight < 0 for weight in weights):
-            raise ValueError("Total of weights must be greater than zero")
+        if any(weight < 0 for weight in weights):
+            raise BadValue("a negative weight, or a probability above 1", "Correct it.")
         taken = options[self._option(len(options))]
         self.top, self.bottom = self.top * weights[taken], self.bottom * sum(weights)
         return taken
@@ -93,10 +94,17 @@ class Scripted:
             return [self.choice(population) for _ in range(k)]
         if weights is not None and cum_weights is not None:
             raise TypeError("Cannot specify both weights and cumulative weights")
-        exact = list(map(self._exact, cum_weights if weights is None else weights))
+        given = list(cum_weights if weights is None else weights)
+        if not all(math.isfinite(weight) for weight in given if is_float(weight)):
+            raise ValueError("Total of weights must be finite")
+        exact = list(map(self._exact, given))
         exact = [b - a for a, b in pairwise([0, *exact])] if weights is None else exact
         if len(exact) != len(population):
             raise ValueError("The number of weights does not match the population")
+        if not exact:
+            raise IndexError("Cannot choose from an empty sequence")
+        if not any(exact):
+            raise ValueError("Total of weights must be greater than zero")
         return [population[self._weighted(exact)] for _ in range(k)]
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> Any:
@@ -114,6 +122,8 @@ class Scripted:
         return [left.pop(self._place([items[i] for i in left])) for _ in range(k)]
 
     def sample(self, population: Any, k: int, *, counts: Any = None) -> list[Any]:
+        if isinstance(population, Set | Mapping) or not hasattr(population, "__len__"):
+            raise TypeError("Population must be a sequence")
         pool = list(population)
         pool = pool if counts is None else [x for x, count in zip(pool, counts, strict=True) for _ in range(count)]
         return [pool[i] for i in self._order(pool, k)]

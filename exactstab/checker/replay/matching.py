@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
-from exactstab.checker.kernel.arithmetic import require
+from exactstab.checker.kernel.arithmetic import Doubt, Invalid, require
 from exactstab.checker.kernel.document import text_of
 from exactstab.checker.kernel.evidence import Evidence, Listed, ListedLaw
 from exactstab.checker.replay.observer import LawSeen, Observed, Observer
 from exactstab.codec import encode_item
 from exactstab.exact.reals import Real, agree, formula, ratio
 from exactstab.model.continuous import Continuous
+
+_OBJECT = '"object": '
 
 
 def proven_equal(a: Any, b: Any) -> bool:
@@ -46,6 +49,7 @@ class Matcher:
         require(list(problem.distribution) == e.p, "The target has another distribution than the certificate.")
         require(e.identified == (problem.identify is not None), "The target and the certificate differ on `identify`.")
         self.partners: dict[int, Listed] = {}
+        self._guessed = False
         self._free = defaultdict[str, dict[Listed, None]](dict)
         self._keys = {h: text_of(_by_value(h.label)) for h in e.hypotheses}
         for h, key in self._keys.items():
@@ -62,20 +66,27 @@ class Matcher:
         """The listed hypothesis for the target's number k. A new one is sought in a law, with this chance, if given."""
         if k not in self.partners:
             real = self.observer.hypotheses[k]
-            if real.opaque:
-                candidates = [
-                    h for h in (self._keys if among is None else among.weights) if h in self._free[self._keys[h]]
-                ]
-            else:
-                candidates = [h for key in self._labels(real) for h in self._free[key]]
-            for h in candidates:
-                if among is not None and not proven_equal(ratio(among.weights.get(h, 0), among.mass), chance):
-                    continue
-                if len(h.losses) == len(real.losses) and all(map(proven_equal, h.losses, real.losses)):
-                    del self._free[self._keys[h]][h]
-                    self.partners[k] = h
-                    break
+
+            def fits(h: Listed) -> bool:
+                if h not in self._free[self._keys[h]] or len(h.losses) != len(real.losses):
+                    return False
+                likely = among is None or proven_equal(ratio(among.weights.get(h, 0), among.mass), chance)
+                return likely and all(map(proven_equal, h.losses, real.losses))
+
+            labels, others = [] if real.opaque else self._labels(real), self._keys if among is None else among.weights
+            found = [*islice(filter(fits, (h for key in dict.fromkeys(labels) for h in self._free[key])), 2)]
+            if not found and (real.opaque or _OBJECT in labels[0]):  # Equal objects may print in two ways.
+                found = [*islice((h for h in others if (real.opaque or _OBJECT in self._keys[h]) and fits(h)), 2)]
+            if found:
+                self._guessed |= len(found) > 1
+                self.partners[k] = found[0]
+                del self._free[self._keys[found[0]]][found[0]]
         return self.partners.get(k)
+
+    def mismatch(self, what: str) -> Exception:
+        if self._guessed:
+            return Doubt("Some hypotheses print alike, and could not be matched with the listed ones. Give a __repr__.")
+        return Invalid(what)
 
     def same(self, law: LawSeen, listed: ListedLaw) -> bool:
         if len(law) == 1 == len(listed.weights):

@@ -15,7 +15,7 @@ from typing import Any, cast
 
 from exactstab.checker.extended.budget import Budget
 from exactstab.checker.extended.online import OnlineEvidence, Spread, states_of
-from exactstab.checker.kernel.arithmetic import Invalid, require
+from exactstab.checker.kernel.arithmetic import Invalid
 from exactstab.checker.kernel.evidence import ListedLaw
 from exactstab.checker.replay.branches import plain_key
 from exactstab.checker.replay.matching import Matcher, proven_equal
@@ -35,10 +35,15 @@ MoveTable = tuple[tuple[Spread, ...], ...]
 """A row a state, a column a point."""
 
 
+def _parts(point: Any) -> list[Any]:
+    return [x for part in point for x in _parts(part)] if type(point) is tuple else [point]
+
+
 class _Store:
     """States by number. One that is not a plain value is kept as its pickle, and each use gets a copy of its own."""
 
-    def __init__(self) -> None:
+    def __init__(self, domain: Sequence[Any]) -> None:
+        self.points = {id(part) for point in domain for part in _parts(point)}
         self.numbers: dict[Hashable, int] = {}
         self.kept: list[tuple[bool, Any]] = []
         self.floats = False
@@ -58,8 +63,9 @@ class _Store:
         return number
 
     def _shared(self, part: Any) -> int | None:
-        """A plain value stands in a pickle by its number, and so does what is equal to itself alone."""
-        by_identity = (object, id(part)) if cast(Any, type(part)).__eq__ is object.__eq__ else None
+        """A plain value stands in a pickle by its number, and so does a point, or what is equal to itself alone."""
+        itself = id(part) in self.points or cast(Any, type(part)).__eq__ is object.__eq__
+        by_identity = (object, id(part)) if itself else None
         return None if type(part) is int or (key := plain_key(part) or by_identity) is None else self.number(part, key)
 
     def state(self, number: int) -> Any:
@@ -76,7 +82,7 @@ class _Machine:
 
     def __init__(self, observer: Observer, e: OnlineEvidence, plan: ReplayPlan) -> None:
         assert isinstance(observer.problem.learner, Online)
-        self.observer, self.learner, self.store = observer, observer.problem.learner, _Store()
+        self.observer, self.learner, self.store = observer, observer.problem.learner, _Store(observer.problem.domain)
         first = observer.tally(self.learner.start, self.store.number)
         self.states, self.layers = [tuple(sorted(first))], list[MoveTable]()
         self.start = _spread(first, {number: place for place, number in enumerate(self.states[0])})
@@ -191,7 +197,8 @@ def replay_online(e: OnlineEvidence, problem: Problem, plan: ReplayPlan) -> tupl
                 sides = behaviours.before([machine.layers[t], e.layers[t]], sides)
             starts = zip(sides, (machine.start, e.start), strict=True)
             ours, theirs = (behaviours.of((side[s], p) for s, p in states_of(start)) for side, start in starts)
-            require(ours == theirs, "The target's start, step, finish or loss is not what the certificate lists.")
+            if ours != theirs:
+                raise matcher.mismatch("The target's start, step, finish or loss is not what the certificate lists.")
             matcher.check_flags(size, whole=True)
     if e.lacks_smaller:
         with suppress(CallbackError):

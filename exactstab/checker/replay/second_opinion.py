@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
+import operator
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from exactstab.checker.kernel.arithmetic import Invalid
 from exactstab.checker.replay.observer import LawSeen, Observer, failure
+from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import as_number, ratio
 from exactstab.model.equality import snapshot
 from exactstab.model.law import Law, parts_of
@@ -24,7 +26,10 @@ _FALSE_ALARM = 1e-12
 
 
 def _as_floats(weights: Any) -> list[float]:
-    exact = [as_number(weight, "a weight") for weight in weights]
+    given = list(weights)
+    if all(map(is_float, given)):
+        return given
+    exact = [as_number(weight, "a weight") for weight in given]
     largest = max(exact, default=0)
     return [float(ratio(weight, largest or 1)) for weight in exact]
 
@@ -40,7 +45,8 @@ class Seeded(random.Random):
         return super().randrange(0, start, step) if stop is None else super().randrange(start, stop, step)
 
     def sample(self, population: Any, k: int, *, counts: Any = None) -> list[Any]:
-        return super().sample(population if isinstance(population, Sequence) else list(population), k, counts=counts)
+        items = list(population) if hasattr(population, "tolist") else population
+        return super().sample(items, k, counts=None if counts is None or k == 0 else list(map(operator.index, counts)))
 
     def shuffle(self, x: Any) -> None:
         if isinstance(x, np.ndarray):

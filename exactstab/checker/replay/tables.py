@@ -94,7 +94,7 @@ class _Table:
             watch.settle(calls_on(problem, map(self.order.at, ranks), self.plan.limits))
         if wrong is not None:
             call = self.observer.call_text(self.order.at(wrong))
-            raise Invalid(f"{call}, or its loss, is not what the certificate lists.")
+            raise self.matcher.mismatch(f"{call}, or its loss, is not what the certificate lists.")
 
     def check_range(self, start: int, stop: int) -> None:
         if self.order.ordered:
