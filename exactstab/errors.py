@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -18,6 +18,9 @@ _PACKAGE = Path(__file__).parent
 _RAISED: ContextVar[list[ExactstabError] | None] = ContextVar("raised", default=None)
 """Under `sticky_refusals`: the first of our errors that a callback caught, or else the latest that was made."""
 
+_OPEN: dict[int, list[ExactstabError]] = {}
+"""Those lists of all threads, by id. A thread that a callback starts inherits none."""
+
 
 @cache
 def is_ours(filename: str) -> bool:
@@ -26,9 +29,9 @@ def is_ours(filename: str) -> bool:
     return path.is_relative_to(_PACKAGE) and "catalog" not in path.relative_to(_PACKAGE).parts
 
 
-def _swallowed() -> ExactstabError | None:
+def _swallowed(raised: Iterable[ExactstabError]) -> ExactstabError | None:
     """A refusal that a callback caught. A traceback runs from the frame that caught to the one that raised."""
-    for error in _RAISED.get() or ():
+    for error in raised:
         files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
         if files and not is_ours(files[0]) and is_ours(files[-1]):
             return error
@@ -49,7 +52,8 @@ def call_strictly(callback: Callable[[T], U], argument: T) -> U:
 @contextmanager
 def sticky_refusals() -> Iterator[None]:
     """A refusal that the user's code catches in this block is raised at its end, in place of whatever followed."""
-    token = _RAISED.set([])
+    token = _RAISED.set(raised := list[ExactstabError]())
+    _OPEN[id(raised)] = raised
     try:
         yield
     finally:
@@ -57,10 +61,11 @@ def sticky_refusals() -> Iterator[None]:
             refuse_swallowed()
         finally:
             _RAISED.reset(token)
+            del _OPEN[id(raised)]
 
 
 def refuse_swallowed() -> None:
-    if (error := _swallowed()) is None:
+    if (error := _swallowed(_RAISED.get() or ())) is None:
         return
     frame, line = next(traceback.walk_tb(error.__traceback__))
     place = f"{frame.f_code.co_name} ({frame.f_code.co_filename}, line {line})"
@@ -76,8 +81,11 @@ class ExactstabError(Exception):
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
         error = super().__new__(cls, *arguments, **options)
-        if (raised := _RAISED.get()) is not None and not _swallowed():
-            raised[:] = [error]
+        own = _RAISED.get()
+        lists = [own] if own is not None else list(_OPEN.values()) if issubclass(cls, BadValue) else []
+        for raised in () if issubclass(cls, MathError) else lists:
+            if not _swallowed(raised):
+                raised[:] = [error]
         return error
 
 
@@ -97,6 +105,10 @@ class BadValue(InputError):
 
     def given_by(self, source: str) -> InputError:
         return InputError(f"{source} gave {self.what}. {self.fix}")
+
+
+class MathError(BadValue):
+    """What was asked for does not exist, as log(0) does not. It is no refusal, so a callback may catch it."""
 
 
 class CallbackError(InputError):

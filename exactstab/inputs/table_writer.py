@@ -18,9 +18,8 @@ from exactstab.messages import count_text
 from exactstab.model.continuous import CUT_HINT, Continuous
 from exactstab.model.datasets import count_datasets, every_dataset
 from exactstab.model.problem import Problem
-from exactstab.running.kept import KeptState
 from exactstab.running.outputs import Outputs
-from exactstab.running.purity import check_again, check_spread, spread, watching_runs
+from exactstab.running.purity import FirstAnswers, check_again, spread, watching_runs
 
 _RECHECKS = 8
 _MOST_ROWS = 1_000_000
@@ -94,14 +93,14 @@ def _tables(problem: Problem, n: int, remove_one: bool) -> list[list[Sequence[st
 def _run(outputs: Outputs, n: int, multisets: bool) -> dict[tuple[int, ...], int]:
     m = outputs.problem.m
     _admit(count_datasets(m, n, ordered=not multisets))
-    laws, rows, kept = {}, 0, KeptState(outputs.problem)
+    laws, rows, first = {}, 0, FirstAnswers(outputs.problem, outputs.limits)
     with watching_runs(outputs, every_dataset(m, n, ordered=not multisets)):
         for sample in every_dataset(m, n, ordered=not multisets):
             laws[sample] = outputs.run(sample)
             _admit(rows := rows + len(outputs.laws[laws[sample]].weights))
     samples = list(laws)
     few = [samples[rank] for rank in spread(len(samples), _RECHECKS)]
-    check_spread(kept, lambda sample: check_again(outputs, sample, laws[sample]), few)
+    first.check(outputs, lambda sample: check_again(outputs, sample, laws[sample]), few)
     return laws
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import sys
 import types
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -54,6 +54,28 @@ class Anatomy(NamedTuple):
     contents: Any
     """What can be put in later: a list, a dict, a set, a bytearray or None."""
     attributes: dict[str, Any]
+
+
+class SetInOrder(set[Any]):
+    """A copy of a set that iterates as the original did. A plain copy has a table of its own, and so another order."""
+
+    __slots__ = ("_order",)
+
+    def __init__(self, items: Iterable[Any] = ()) -> None:
+        self._order = tuple(items)
+        super().__init__(self._order)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(dict.fromkeys([*filter(self.__contains__, self._order), *set.__iter__(self)]))
+
+    def pop(self) -> Any:
+        for item in self:
+            self.remove(item)
+            return item
+        return super().pop()
+
+    def __repr__(self) -> str:
+        return f"{{{', '.join(map(repr, self))}}}" if self else "set()"
 
 
 def array_type() -> Any:

@@ -49,5 +49,10 @@ def compares_as_numpy(item: object) -> bool:
     return equality_owner(item).__module__ == "numpy" or compares_as_masked(item)
 
 
+def is_sparse(item: object) -> bool:
+    """A sparse array of SciPy, whose `==` goes entry by entry."""
+    return (sparse := sys.modules.get("scipy.sparse")) is not None and bool(sparse.issparse(item))
+
+
 def compares_as_masked(item: object) -> bool:
     return equality_owner(item) is getattr(sys.modules.get("numpy.ma"), "MaskedArray", None)

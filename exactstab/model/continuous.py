@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from exactstab.errors import BadValue
+from exactstab.errors import BadValue, MathError
 from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import Number, Phi, as_number, exp, formula, ratio, sign
 from exactstab.model.equality import NotAValue
@@ -25,7 +25,7 @@ class Continuous(NotAValue, ABC):
         self.mean, self.scale = as_number(mean, "a mean"), as_number(scale, "a scale")
         self.floats = is_float(mean) or is_float(scale)
         if sign(self.scale) <= 0:
-            raise BadValue(f"{formula(self.scale)} as the scale of {type(self).__name__}", "It must be positive.")
+            raise MathError(f"{formula(self.scale)} as the scale of {type(self).__name__}", "It must be positive.")
 
     def cut(self, points: Iterable[Any]) -> Law[int]:
         """The law of the number of cut points below the draw: 0 for the left tail, len(points) for the right."""

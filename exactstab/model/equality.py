@@ -12,6 +12,7 @@ import copy
 import dataclasses
 import math
 import numbers
+import operator
 import sys
 import types
 from collections import Counter, OrderedDict, UserList, deque
@@ -28,6 +29,7 @@ from exactstab.exact.reals import Real
 from exactstab.exact.reals.signs import is_canonical
 from exactstab.messages import brief
 from exactstab.model.anatomy import (
+    SetInOrder,
     array_type,
     attributes_of,
     blank,
@@ -44,6 +46,7 @@ from exactstab.model.comparing import (
     compares_by_fields,
     compares_by_identity,
     equality_owner,
+    is_sparse,
 )
 
 PLAIN = frozenset({int, str, type(None)})
@@ -74,6 +77,7 @@ class Tag(Enum):
     MASKED = 9
     COMPLEX = 10
     AGAIN = 11
+    SPARSE = 12
 
     __hash__ = object.__hash__
 
@@ -185,6 +189,11 @@ class _Freezer:
             )
         if isinstance(item, Iterator):
             raise BadValue("an iterator as a hypothesis", "It can be read only once. Wrap it in tuple(...).")
+        if is_sparse(item):
+            entries = item.tocoo(copy=True)
+            entries.sum_duplicates()
+            entries.eliminate_zeros()
+            return Tag.SPARSE, item.shape, self.each([*entries.nonzero(), entries.data])
         if id(item) in self.inside:
             return None
         if not compares_by_identity(item) and (twin := _equal_copy(item, {})) is not None and self._by_value(item):
@@ -342,6 +351,8 @@ def _copy(item: Any, met: Met) -> Any:
         return met[id(item)][0]
     if kind in _MUTABLE:
         twin = item.copy()
+        if kind is set and not all(map(operator.is_, twin, item)):
+            twin = SetInOrder(item)
         met[id(item)] = twin, item
         for place, part in enumerate(item) if kind is list else item.items() if kind is dict else ():
             if type(part) not in _FLAT:
@@ -356,7 +367,7 @@ def _copy(item: Any, met: Met) -> Any:
         return item
     if _has_listed_equality(item) and (twin := _rebuilt(item, met)) is not None:
         return twin
-    twin = None if compares_as_number(item) else _equal_copy(item, met)
+    twin = item.copy() if is_sparse(item) else None if compares_as_number(item) else _equal_copy(item, met)
     met[id(item)] = item if twin is None else twin, item
     return met[id(item)][0]
 

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar, overload
 
 from exactstab.display.html import notebook_table
 from exactstab.display.text import PROSE, item_text
-from exactstab.errors import BadValue
+from exactstab.errors import BadValue, MathError
 from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import Number, Real, agree, as_number, formula, ratio, sign, total
 from exactstab.messages import brief
@@ -177,7 +177,7 @@ def from_pairs(pairs: Iterable[tuple[T, Number]], floats: bool = False) -> Law[T
     law: Law[T] = object.__new__(Law)
     law._fill(pairs, floats)
     if not law._outcomes:
-        raise BadValue("a law with no outcome of positive weight", "Give at least one.")
+        raise MathError("a law with no outcome of positive weight", "Give at least one.")
     return law
 
 

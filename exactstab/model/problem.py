@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from enum import Enum
 from fractions import Fraction
 from itertools import islice
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self
 
 from exactstab.errors import BadValue, InputError, TooLarge
 from exactstab.exact.rationals import as_rational, is_float, is_numpy_bool, is_rational, parse_rational, rational_text
@@ -58,9 +58,9 @@ class Problem:
             raise InputError("Only the learner may take rng. Move the randomness into the hypothesis.")
         if isinstance(domain, Set) and not isinstance(distribution, Mapping | Law | None):
             raise InputError("The domain is a set, which has no order. Give a list, or the distribution as a mapping.")
-        if _is_labelled(domain) and _is_labelled(distribution) and _labels(domain) == _labels(distribution):
-            distribution = list(cast(Any, distribution))  # Two columns of one table.
         self.domain = _read_domain(domain)
+        if _is_labelled(domain) and _is_labelled(distribution):
+            distribution = _by_label(self.domain, distribution, rows=_labels(domain))
         self.learner = learner if isinstance(learner, Learner) else Learner(learner)
         self.loss, self.identify, self.floats = loss, identify, floats
         self.distribution, floats_in_p = _read_distribution(self.domain, distribution)
@@ -148,13 +148,13 @@ def _labels(given: Any) -> list[Any]:
     return list(map(_widen, given.keys()))
 
 
-def _by_label(domain: Sequence[Any], given: Any) -> Weights:
-    """A Series as a mapping from its labels, or as a sequence where they are just its row numbers."""
+def _by_label(domain: Sequence[Any], given: Any, rows: list[Any] | None = None) -> Weights:
+    """A Series as a mapping from its labels, or as a sequence where they are row numbers or the domain's `rows`."""
     labels, values = _labels(given), list(given)
     mapping = dict(zip(labels, values, strict=True))
     named = len(mapping) == len(labels) and mapping.keys() <= set(domain)
-    numbered = labels == list(range(len(domain))) and all(type(label) is int for label in labels)
-    if named and (not numbered or [mapping[point] for point in domain] == values):
+    numbered = labels == rows or (labels == list(range(len(domain))) and all(type(label) is int for label in labels))
+    if named and (not numbered or [mapping.get(point) for point in domain] == values):
         return mapping
     if numbered and not named:
         return values

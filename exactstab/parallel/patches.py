@@ -161,6 +161,8 @@ class Dependencies:
         for key, item in list(islice(_members(owner).items(), None if len(path) == 1 else _MOST_ITEMS)):
             if type(key) not in (str, int) or issubclass(type(item), ModuleType) or _is_ours(home := _home(item)):
                 continue
+            if home == "pandas.core.accessor" and key not in self._names:  # Nothing uses an accessor but by its name.
+                continue
             hidden = str(key).startswith("__" if key in private else "_")
             counts = key in names if standard else not hidden
             if home in self._own and (text := _code(item)):
@@ -180,14 +182,17 @@ class Dependencies:
 
 
 def first_difference(attributes: list[Attribute]) -> str | None:
-    """A sentence on an attribute that is not as the driver has it. A module that is not loaded here played no part."""
+    """A sentence on an attribute that is not as the driver has it. A module that is not loaded here played no part.
+
+    While another thread watches for entropy, a function may stand wrapped in one of ours.
+    """
     for (name, *keys), text, required in attributes:
         if (item := sys.modules.get(name)) is None:
             continue
         for key in keys:
             item = _members(item).get(key, _ABSENT)
         here = "absent" if item is _ABSENT else _data(item) or _code(item) or f"a {type(item).__name__}"
-        if here != text and (required or item is not _ABSENT):
+        if here != text and not _is_ours(_home(item)) and (required or item is not _ABSENT):
             place = ".".join(map(str, (name, *keys)))
             return f"{place} is {shorten(text, 80)} in this process, and {shorten(here, 80)} in a worker."
     return None

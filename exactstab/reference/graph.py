@@ -25,9 +25,8 @@ from exactstab.model.witnesses import Finding
 from exactstab.progress import Progress, silent
 from exactstab.reference.definitions import Definitions, Pair, supersample_steps
 from exactstab.reference.pairs import Outcome, Output, divergence
-from exactstab.running.kept import KeptState
 from exactstab.running.outputs import Outputs
-from exactstab.running.purity import check_again, check_spread, preflight, spread, watching_runs
+from exactstab.running.purity import FirstAnswers, check_again, preflight, spread, watching_runs
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -99,11 +98,11 @@ class GraphReference(Definitions):
 
     def _run(self, size: int) -> dict[Dataset, Output]:
         datasets, registry = list(every_dataset(self.m, size, ordered=not self.quotient)), self.registry
-        kept = KeptState(registry.problem)
+        first = FirstAnswers(registry.problem, registry.limits)
         if isinstance(problem := registry.problem, Partitioned):  # Even one of its laws can take minutes to list.
             widths = [_joint_outcomes(problem, datasets[rank], self.limits) for rank in spread(len(datasets), 4)]
             self._admit_width(min(widths))
-        rechecks = preflight(registry, len(datasets), datasets.__getitem__)
+        rechecks = preflight(first, len(datasets), datasets.__getitem__)
         ids, outcomes = [], 0
         with watching_runs(registry, datasets):
             for sample in datasets:
@@ -113,7 +112,7 @@ class GraphReference(Definitions):
                     self._admit_width(outcomes // len(datasets))
                 self.progress("Running the learner", len(ids), len(datasets))
         ranks = spread(len(datasets), rechecks)
-        check_spread(kept, lambda rank: check_again(registry, datasets[rank], ids[rank]), ranks)
+        first.check(registry, lambda rank: check_again(registry, datasets[rank], ids[rank]), ranks)
         self._comparable[size], self.merged[size] = registry.comparable, registry.merged
         for h in registry.hypotheses[len(self._outcomes) :]:
             self._outcomes.append(Outcome(h.shown, [h.loss(z) for z in range(len(h.losses))]))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
-from exactstab.errors import CallbackError
+from exactstab.errors import CallbackError, TooLarge
 from exactstab.exact.reals import Number, formula
 from exactstab.limits import Limits
 from exactstab.messages import brief
@@ -18,8 +19,8 @@ from exactstab.model.states import States
 from exactstab.progress import Progress
 from exactstab.running.callbacks import FAILURES, explain
 from exactstab.running.growth import Growth, admit_memory
-from exactstab.running.kept import KeptState
 from exactstab.running.outputs import Outputs
+from exactstab.running.purity import FirstAnswers, watching_runs
 from exactstab.running.sources import OneCall, Watch, calls_of, watching
 
 Transition = int | tuple[tuple[int, Number], ...]
@@ -49,7 +50,13 @@ class Automaton:
     def __init__(self, problem: Problem, n: int, limits: Limits, progress: Progress) -> None:
         assert isinstance(problem.learner, Online)
         self.problem, self.learner, self.limits = problem, problem.learner, limits
-        self.states, self.kept = States(problem.domain), KeptState(problem)
+        self.states, self.first_answers = States(problem.domain), FirstAnswers(problem, limits)
+        # The walk names a step that fails, and `finish` need not answer after one point.
+        with (
+            watching_runs(self.first_answers.outputs, [(0,)], self.first_answers.reach),
+            suppress(CallbackError, TooLarge),
+        ):
+            self.first_answers.ask((0,))
         first = self._call(lambda: self.learner.first(self.states), lambda: "The start")
         self._now = self._before = sorted(first)
         self.start = _target(first, {number: place for place, number in enumerate(self._now)})

@@ -5,6 +5,7 @@ The functions that hand it out are wrapped while any thread watches. They answer
 
 from __future__ import annotations
 
+import dis
 import inspect
 import os
 import random
@@ -15,61 +16,99 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from itertools import takewhile
-from types import FrameType
+from itertools import islice, takewhile
+from types import FrameType, MethodType
 from typing import Any, NamedTuple
 
-from numpy.random import MT19937, PCG64, mtrand
+from numpy.random import MT19937, PCG64, BitGenerator
 
 from exactstab.errors import is_ours
-from exactstab.running.generators import state_of
+from exactstab.running.generators import PYTHON_GLOBAL, bits_of, drew_since, state_of
 from exactstab.running.reach import is_users
 
 _CARRIERS = ("random.", "secrets.", "uuid.", f"{__name__}.")
-_HARMLESS = ("tempfile.", "multiprocessing.", "loky.", "joblib.", "distributed.", "numpy.random._pickle.")
-"""These make names and keys with it. NumPy's copy of a generator starts unseeded, and is then overwritten."""
-_OVERWRITING = frozenset({"jumped", "set_state"})
-"""The methods of NumPy that overwrite a new generator where it cannot be seen."""
+_HARMLESS = ("tempfile.", "multiprocessing.", "loky.", "joblib.", "distributed.")
+"""These make names and keys with it."""
 _MOST_UNSEEDED = 200
+
+
+class Taking(NamedTuple):
+    place: str
+    library: str | None
+    """The module that asked, where the user's code did not ask itself."""
 
 
 class _Unseeded(NamedTuple):
     generator: Any
-    place: str
+    taking: Taking
     state: object
-    """Its first state, if a library made it. Libraries make generators in case they need them."""
+    """Its first state. Code often makes a generator in case it needs one."""
+    settable: dict[str, Any] | None
+    """The same as NumPy gives it, if the code that made it may set another, which cannot be seen."""
 
     def counts(self) -> bool:
         # RandomState.seed drops the sequence that its bit generator began with.
-        return getattr(self.generator, "seed_seq", True) is not None and state_of(self.generator) != self.state
+        if getattr(self.generator, "seed_seq", True) is None or state_of(self.generator) == self.state:
+            return False
+        return self.settable is None or self.state is None or drew_since(self.settable, self.generator)
 
 
 class Entropy:
-    """Where the watched code took entropy."""
+    """Where the watched code took entropy, and which generators it seeded."""
 
     def __init__(self) -> None:
-        self._taken: str | None = None
+        self._taken: Taking | None = None
         self._unseeded: dict[int, _Unseeded] = {}
         """Generators that began with entropy, by id. That does no harm to one that is then given a seed."""
+        self._awaited: set[int] = set()
 
     def take(self, generator: Any = None) -> None:
         if self._taken is not None or not (callers := _callers()):
             return
-        frame, line = next((pair for pair in callers if is_users(pair[0].f_code.co_filename)), callers[0])
-        place = f"{frame.f_code.co_name} ({frame.f_code.co_filename}, line {line})"
-        if generator is None:
-            self._taken = place
+        asker = callers[0][0]
+        if _is_copying(asker):
+            self.copied()
             return
-        direct = is_users(callers[0][0].f_code.co_filename)
-        self._unseeded[id(generator)] = _Unseeded(generator, place, None if direct else state_of(generator))
+        frame, line = next((pair for pair in callers if is_users(pair[0].f_code.co_filename)), callers[0])
+        library = None if is_users(asker.f_code.co_filename) else _module(asker)[:-1]
+        taking = Taking(f"{frame.f_code.co_name} ({frame.f_code.co_filename}, line {line})", library)
+        if generator is None:
+            self._taken = taking
+            return
+        may_set = not {"state", "set_state"}.isdisjoint(asker.f_code.co_names) and isinstance(generator, BitGenerator)
+        settable = generator.state if may_set else None
+        self._unseeded[id(generator)] = _Unseeded(generator, taking, state_of(generator), settable)
         if len(self._unseeded) > _MOST_UNSEEDED and (oldest := self._unseeded.pop(next(iter(self._unseeded)))).counts():
-            self._taken = oldest.place
+            self._taken = oldest.taking
+
+    def copied(self) -> None:
+        """Some generator was copied. A draw from the copy would not show, so the user's unseeded ones count as used."""
+        for key, made in self._unseeded.items():
+            if made.taking.library is None:
+                self._unseeded[key] = made._replace(state=None)
 
     def seeded(self, generator: Any) -> None:
         self._unseeded.pop(id(generator), None)
+        self._awaited.discard(id(generator))
 
-    def place(self) -> str | None:
-        return self._taken or next((made.place for made in self._unseeded.values() if made.counts()), None)
+    def await_seeds(self, generators: Iterable[Any]) -> None:
+        self._awaited.update(id(bits_of(generator)) for generator in generators)
+
+    def saw_seed(self, generator: Any) -> bool:
+        """Whether one that was awaited has been given a seed."""
+        return id(bits_of(generator)) not in self._awaited
+
+    def taking(self) -> Taking | None:
+        return self._taken or next((made.taking for made in self._unseeded.values() if made.counts()), None)
+
+
+def _is_copying(frame: FrameType) -> bool:
+    """Whether it unpickles, or calls `jumped`. NumPy's copy of a generator starts unseeded, and is overwritten."""
+    steps = dis.get_instructions(frame.f_code) if "jumped" in frame.f_code.co_names else ()
+    return _module(frame) == "numpy.random._pickle." or any(
+        step.argval == "jumped" and step.offset < frame.f_lasti and step.positions.lineno == frame.f_lineno  # type: ignore[union-attr]
+        for step in steps
+    )
 
 
 def _module(frame: FrameType) -> str:
@@ -84,7 +123,6 @@ def _callers() -> list[tuple[FrameType, int]]:
     callers = [stack[inner], *takewhile(lambda pair: not is_ours(pair[0].f_code.co_filename), stack[inner + 1 :])]
     harmless = (
         _module(asker).startswith(_HARMLESS)
-        or not _OVERWRITING.isdisjoint(code.co_names)
         or (_module(stack[inner - 1][0]) == "uuid." and not is_users(code.co_filename))  # A library's name for a thing.
         or any(_module(frame).startswith("importlib.") for frame, _ in callers)
     )
@@ -118,6 +156,7 @@ def _seed(self: random.Random, a: Any = None, version: int = 2) -> None:
 def _setstate(self: random.Random, state: Any) -> None:
     if entropy := _CURRENT.get():
         entropy.seeded(self)
+        entropy.copied()
     _SETSTATE(self, state)
 
 
@@ -133,17 +172,26 @@ class _StandIn(type):
         return generator
 
     def __instancecheck__(cls, instance: object) -> bool:
+        """`RandomState.seed` asks this of the bit generator that it is about to seed. So does `get_state`."""
+        caller, _ = next(islice(traceback.walk_stack(inspect.currentframe()), 1, None))
+        if (entropy := _CURRENT.get()) and "seed" in caller.f_code.co_names:
+            entropy.seeded(instance)
         return isinstance(instance, cls.real)
 
 
+_NOTED[id(random.seed)] = MethodType(_seed, PYTHON_GLOBAL)
+_NOTED[id(random.setstate)] = MethodType(_setstate, PYTHON_GLOBAL)
 _WRAPPERS = [
     *((os, name, _NOTED[id(source)]) for name, source in _SOURCES.items()),
     (random, "_urandom", _NOTED[id(os.urandom)]),  # Behind SystemRandom, `secrets` and NumPy's seeds.
+    (random, "seed", _NOTED[id(random.seed)]),
+    (random, "setstate", _NOTED[id(random.setstate)]),
     (random.Random, "seed", _seed),
     (random.Random, "setstate", _setstate),
-    (mtrand, "_MT19937", _StandIn("MT19937", (), {"real": MT19937})),
-    (sys.modules["numpy.random._generator"], "PCG64", _StandIn("PCG64", (), {"real": PCG64})),
+    (sys.modules.get("numpy.random.mtrand"), "_MT19937", _StandIn("MT19937", (), {"real": MT19937})),
+    (sys.modules.get("numpy.random._generator"), "PCG64", _StandIn("PCG64", (), {"real": PCG64})),
 ]
+"""Some names are private. One that a new version lacks is passed over, and a test says so."""
 _LOCK, _UNDO, _WATCHERS = threading.Lock(), ExitStack(), list[Entropy]()
 
 
@@ -153,8 +201,9 @@ def noting_entropy(places: Iterable[tuple[dict[str, Any], str]]) -> Iterator[Ent
     entropy = Entropy()
     with _LOCK:
         for owner, name, wrapper in () if _WATCHERS else _WRAPPERS:
-            _UNDO.callback(setattr, owner, name, getattr(owner, name))
-            setattr(owner, name, wrapper)
+            if hasattr(owner, name):
+                _UNDO.callback(setattr, owner, name, getattr(owner, name))
+                setattr(owner, name, wrapper)
         for scope, name in places:
             if (source := scope.get(name)) is not None and id(source) in _NOTED:
                 _UNDO.callback(scope.__setitem__, name, source)

@@ -12,6 +12,7 @@ GENERATORS = (random.Random, np.random.RandomState, np.random.BitGenerator, np.r
 
 PYTHON_GLOBAL: Any = vars(random)["_inst"]
 GLOBAL_GENERATORS = PYTHON_GLOBAL, vars(np.random.mtrand)["_rand"]
+_MOST_DRAWS = 100_000
 
 
 def state_of(generator: Any) -> object:
@@ -29,6 +30,20 @@ def _comparable(state: Any) -> object:
     if isinstance(state, dict):
         return list(map(_comparable, state.values()))
     return state.tobytes() if isinstance(state, np.ndarray) else state
+
+
+def bits_of(generator: Any) -> Any:
+    """What takes its seed: for a `RandomState`, its bit generator."""
+    return getattr(generator, "_bit_generator", generator)
+
+
+def drew_since(state: dict[str, Any], generator: Any) -> bool:
+    """Whether a bit generator has spawned, or came from that state by a modest number of draws and not by being set."""
+    twin = type(generator)(0)
+    twin.state = state
+    stream = twin.random_raw(_MOST_DRAWS).tobytes()
+    twin.state = generator.state
+    return bool(generator.seed_seq.n_children_spawned) or twin.random_raw(4).tobytes() in stream
 
 
 def nudge(generator: Any) -> None:

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactstab.model.problem import Problem
 from exactstab.running.reach import Reach, is_users_object
 
 _LARGEST_ARRAY = 10**6
@@ -87,8 +86,7 @@ def _slots(item: Any, names: set[str]) -> Iterator[_Slot]:
 
 
 class KeptState:
-    def __init__(self, problem: Problem) -> None:
-        reach = Reach(problem)
+    def __init__(self, reach: Reach) -> None:
         slots = [slot for item in reach.objects if id(item) in reach.owned for slot in _slots(item, reach.names)]
         slots += [
             _variable(partial(scope.__getitem__, name), partial(scope.__setitem__, name), partial(scope.pop, name))
@@ -104,14 +102,21 @@ class KeptState:
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
-        """Afterwards the state is as it is now. After an error it is the first, so that another run fails alike."""
+        """Afterwards the state is as it is now."""
         latest = [(slot, slot.read()) for slot, _ in self._first]
         try:
             yield
-        except BaseException:
+        finally:
+            _restore(latest)
+
+    @contextmanager
+    def rewound_on(self, refusal: type[Exception]) -> Iterator[None]:
+        """So that another run is refused alike."""
+        try:
+            yield
+        except refusal:
             self.rewind()
             raise
-        _restore(latest)
 
 
 def _restore(contents: list[tuple[_Slot, list[Any]]]) -> None:

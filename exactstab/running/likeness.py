@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 
 from exactstab.exact.reals import Real
+from exactstab.model.anatomy import SetInOrder
+from exactstab.model.comparing import is_sparse
 
 _EXACT = frozenset({int, Fraction, Real})
 
@@ -28,12 +30,14 @@ def alike(a: Any, b: Any) -> bool:
     """
     if a is b or (type(a) in _EXACT and type(b) in _EXACT):
         return True
-    if type(a) is not type(b):
+    if type(a) is not type(b) and {type(a), type(b)} != {set, SetInOrder}:
         return False
     if isinstance(a, float | complex | Decimal | np.generic):
         return repr(a) == repr(b)
     if isinstance(a, np.ndarray):
         return a.dtype == b.dtype and alike(a.tolist(), b.tolist())
+    if is_sparse(a):
+        return bool(a.dtype == b.dtype)
     if isinstance(a, set | frozenset) and not set(map(type, a)) <= {*_EXACT, float}:
         twins = {item: item for item in b}  # The order of such a set may differ from one process to the next.
         return all(alike(item, twins.get(item)) for item in a)

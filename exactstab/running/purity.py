@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
 from typing import TypeVar
 
 from exactstab.errors import CallbackError, InputError, TooLarge
 from exactstab.exact.reals import Number, agree, formula
+from exactstab.limits import Limits
 from exactstab.messages import brief, count_text, shorten
+from exactstab.model.problem import Problem
 from exactstab.running.generators import GLOBAL_GENERATORS, state_of
 from exactstab.running.kept import KeptState
 from exactstab.running.outputs import Hypothesis, Outputs
@@ -40,36 +42,56 @@ def generator_state() -> object:
     return list(map(state_of, GLOBAL_GENERATORS))
 
 
-@contextmanager
-def watching_runs(outputs: Outputs, datasets: Iterable[Sequence[int]], reach: Reach | None = None) -> Iterator[None]:
+def watching_runs(
+    outputs: Outputs, datasets: Iterable[Sequence[int]], reach: Reach | None = None
+) -> AbstractContextManager[object]:
     """Watch a block that runs the learner on these datasets."""
-    with watching(outputs.problem, reach) as watch:
-        yield
-        watch.settle(calls_on(outputs.problem, datasets, outputs.limits))
+    return watching(outputs.problem, reach, calls_on(outputs.problem, datasets, outputs.limits))
 
 
-def check_generators(outputs: Outputs, datasets: Iterable[Sequence[int]]) -> None:
-    """Run the callbacks afresh on a few datasets, and refuse hidden randomness however seldom it changes an answer."""
-    few, fresh = list(datasets), Outputs(outputs.problem, outputs.limits)
-    with watching_runs(outputs, few):
-        for indices in few:
-            fresh.run(indices)
+class FirstAnswers:
+    """What the callbacks held and answered before any other call. Make it first, and `check` it last.
 
-
-def check_spread(kept: KeptState, recheck: Callable[[T], None], datasets: Sequence[T]) -> None:
-    """Ask each dataset again. If the callbacks changed what they hold, also ask some as if each were the first call.
-
-    A set of all that was seen soon stops growing, and then every answer repeats: only its first state shows the fault.
-    A cache or a counter passes. So does a callback that fails in that state, as a recursion may without its cache.
+    A set of all that was seen soon stops growing, and then every answer repeats: only the first ones show the fault.
     """
-    if kept.changed():
-        with kept.borrowed():
-            for place in spread(len(datasets), _MOST_REWOUND):
-                with suppress(CallbackError):
-                    kept.rewind()
-                    recheck(datasets[place])
-    for dataset in reversed(datasets):
-        recheck(dataset)
+
+    def __init__(self, problem: Problem, limits: Limits) -> None:
+        self.reach = Reach(problem)
+        self._kept, self.outputs = KeptState(self.reach), Outputs(problem, limits)
+        self._laws: dict[tuple[int, ...], int] = {}
+
+    def ask(self, indices: Sequence[int]) -> None:
+        if (dataset := tuple(indices)) not in self._laws:
+            self._laws[dataset] = self.outputs.run(dataset)
+
+    def ask_again(self) -> None:
+        with self._kept.rewound_on(TwoAnswers):
+            for dataset, law_id in reversed(self._laws.items()):
+                check_again(self.outputs, dataset, law_id)
+
+    def check(self, outputs: Outputs, recheck: Callable[[T], None], datasets: Sequence[T]) -> None:
+        """Ask the first datasets again, and `recheck` these against the run that filled `outputs`.
+
+        State that the first call settles for good changes no answer, and most often makes the learner look constant.
+        Only then are datasets asked with the state put back, as that repeats a lazy setup and can break a cache.
+        A callback that fails in that state passes, as a recursion may without its cache.
+        """
+        self.ask_again()
+        with self._kept.rewound_on(TwoAnswers):
+            for dataset in reversed(datasets):
+                recheck(dataset)
+            if len(datasets) > 1 and _looks_constant(outputs) and self._kept.changed():
+                with self._kept.borrowed():
+                    for place in spread(len(datasets), _MOST_REWOUND):
+                        with suppress(CallbackError):
+                            self._kept.rewind()
+                            recheck(datasets[place])
+
+
+def _looks_constant(outputs: Outputs) -> bool:
+    """Whether all datasets gave one law, or all hypotheses the same losses."""
+    first = outputs.hypotheses[0]
+    return len(outputs.laws) == 1 or (bool(first.losses) and all(h[2:] == first[2:] for h in outputs.hypotheses))
 
 
 def check_again(outputs: Outputs, indices: Sequence[int], law_id: int) -> None:
@@ -93,16 +115,19 @@ def _shown(law: Described) -> str:
     return shorten("{" + ", ".join(f"{brief(h.shown)}: {formula(p)}" for p, h in law.values()) + "}")
 
 
-def preflight(outputs: Outputs, count: int, dataset: Callable[[int], Sequence[int]]) -> int:
+def preflight(first: FirstAnswers, count: int, dataset: Callable[[int], Sequence[int]]) -> int:
     """Try a few of the `count` datasets, to refuse now what would be refused at the end of a long run.
 
     Gives the number of datasets that are worth running again afterwards: fewer where each has many branches.
     """
-    problem, limits, leaves = outputs.problem, outputs.limits, 1
-    if problem.learner.random:
+    outputs, limits, leaves = first.outputs, first.outputs.limits, 1
+    if outputs.problem.learner.random:
         probed = list(map(dataset, spread(count, 6)))
-        with watching_runs(outputs, probed):
-            sizes = list(map(outputs.estimate_branches, probed))
+        with watching_runs(outputs, probed, first.reach):
+            sizes = [outputs.estimate_branches(probed[0])]
+            if sizes[0] * count <= limits.datasets:
+                first.ask(probed[0])
+            sizes += map(outputs.estimate_branches, probed[1:])
         leaves = sum(sizes) // len(sizes)
         if leaves * count > limits.datasets:
             raise TooLarge(
@@ -111,13 +136,12 @@ def preflight(outputs: Outputs, count: int, dataset: Callable[[int], Sequence[in
                 f"{limits.datasets // leaves:,} such datasets fit. Lower n, or return an es.Law in place of using rng."
             )
     few = [dataset(rank) for rank in spread(count, 4 if leaves < 1000 else 1)]
-    check_generators(outputs, few)
+    with watching_runs(outputs, few, None if outputs.problem.learner.random else first.reach):
+        for indices in few:
+            first.ask(indices)
     # A handful of datasets, each run twice, would let a private generator repeat itself by luck.
-    rounds = 1 if count > 1000 else _FEWEST_REPEATS // (count * leaves)
-    if rounds:
-        trial = Outputs(problem, limits)
-        for indices, law_id in [(indices, trial.run(indices)) for indices in few][::-1] * rounds:
-            check_again(trial, indices, law_id)
+    for _ in range(1 if count > 1000 else _FEWEST_REPEATS // (count * leaves)):
+        first.ask_again()
     return max(2, min(64, 20_000 // leaves))
 
 

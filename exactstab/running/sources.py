@@ -1,7 +1,7 @@
 """Watching callbacks for randomness that does not come from `rng`, and for refusals that they catch.
 
     with watching(problem) as watch:
-        ...  # OneCall the problem's callbacks, in any way.
+        ...  # Call the problem's callbacks, in any way.
         watch.settle(calls_on(problem, datasets))  # The datasets that were run. Optional, and free for most problems.
 
 Nothing here numbers or merges outputs.
@@ -24,7 +24,7 @@ from exactstab.model.equality import identity_key, snapshot
 from exactstab.model.law import Law, parts_of
 from exactstab.model.problem import Problem
 from exactstab.model.rng import branches
-from exactstab.running.entropy import Entropy, noting_entropy
+from exactstab.running.entropy import Entropy, Taking, noting_entropy
 from exactstab.running.generators import GENERATORS, GLOBAL_GENERATORS, PYTHON_GLOBAL, nudge, state_of
 from exactstab.running.reach import Reach
 
@@ -36,7 +36,6 @@ PURITY_FIX = (
 OneCall = tuple[str, Callable[[], object]]
 """One call of one callback: its text, and a function that makes it."""
 
-_SEEDING = frozenset({"seed", "setstate", "set_state"})
 _FURTHER_CALLS = 100
 """The calls that are tried once every generator was seen to be seeded. Reading a state is slow."""
 _ATTEMPTS = 3
@@ -47,23 +46,21 @@ class Watch:
     """The generators that outlive a call: the two global ones, and those that the callbacks hold."""
 
     def __init__(self, reach: Reach, entropy: Entropy) -> None:
-        self._entropy, self._seeds = entropy, not _SEEDING.isdisjoint(reach.names)
+        self._entropy = entropy
         held = [x for x in reach.objects if issubclass(type(x), GENERATORS) and not isinstance(x, random.SystemRandom)]
         self._uses_random = any(x is PYTHON_GLOBAL for x in held)
         self._states = {generator: state_of(generator) for generator in (*GLOBAL_GENERATORS, *held)}
+        entropy.await_seeds(self._states)
 
     def settle(self, calls: Iterable[OneCall] = ()) -> None:
         """Refuse what was seen so far. `calls` are those that were made; they are read only if a generator has moved.
 
         A call that seeds a generator before it draws is a function of its arguments: made twice, it leaves the
-        generator in the same state twice. Where no call moves it again, as behind a cache, the code must name `seed`.
+        generator in the same state twice. Where no call moves it again, as behind a cache, a seed must have been seen.
         """
         refuse_swallowed()
-        if place := self._entropy.place():
-            raise InputError(
-                f"{place} takes randomness from the operating system, as os.urandom, secrets, SystemRandom and a "
-                f"generator made with no seed do. {PURITY_FIX}"
-            )
+        if taking := self._entropy.taking():
+            raise _takes(taking)
         moved = [generator for generator, state in self._states.items() if state_of(generator) != state]
         if not moved:
             return
@@ -71,7 +68,7 @@ class Watch:
         elsewhere = [] if self._uses_random else [PYTHON_GLOBAL]
         seeded = _seeded(moved, islice(calls, _FURTHER_CALLS if moved == elsewhere else None))
         for generator in moved:
-            if not (generator in seeded or generator in elsewhere or self._seeds):
+            if not (generator in seeded or generator in elsewhere or self._entropy.saw_seed(generator)):
                 raise _draws("A callback", generator)
             self._states[generator] = state_of(generator)
 
@@ -99,6 +96,16 @@ def _seeded(generators: Sequence[Any], calls: Iterable[OneCall]) -> set[Any]:
     return seeded
 
 
+def _takes(taking: Taking) -> InputError:
+    how = "as os.urandom, secrets, uuid4, SystemRandom and a generator made with no seed do."
+    if taking.library:
+        how = (
+            f"through {taking.library}. Give that call a seed. If it has one, the library does not pass it on, as with "
+            "SciPy's ARPACK: choose another solver or routine."
+        )
+    return InputError(f"{taking.place} takes randomness from the operating system, {how} {PURITY_FIX}")
+
+
 def _draws(call: str, generator: Any) -> InputError:
     source = "the global random generator"
     if generator not in GLOBAL_GENERATORS:
@@ -107,16 +114,17 @@ def _draws(call: str, generator: Any) -> InputError:
 
 
 @contextmanager
-def watching(problem: Problem, reach: Reach | None = None) -> Iterator[Watch]:
+def watching(problem: Problem, reach: Reach | None = None, calls: Iterable[OneCall] = ()) -> Iterator[Watch]:
     """Refuse on exit if a callback used hidden randomness in this thread, or caught a refusal.
 
     Many short blocks may share one `reach` of the problem, which takes a while if the callbacks hold much.
+    `calls` are those that the block makes, for `Watch.settle`.
     """
     reach = reach or Reach(problem)
     with sticky_refusals(), noting_entropy(reach.places) as entropy:
         watch = Watch(reach, entropy)
         yield watch
-        watch.settle()
+        watch.settle(calls)
 
 
 def calls_on(problem: Problem, datasets: Iterable[Sequence[int]], limits: Limits = DEFAULT_LIMITS) -> Iterator[OneCall]:

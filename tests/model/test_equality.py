@@ -119,3 +119,30 @@ def test_a_hypothesis_that_contains_itself_is_refused():
     loop.append(loop)
     with pytest.raises(es.InputError, match="contains itself"):
         freeze(loop)
+
+
+def version_space(sample):
+    left = set(range(20))
+    for t in range(20):
+        if t not in sample:
+            left.remove(t)
+    return left
+
+
+@pytest.mark.parametrize("first", [lambda h: next(iter(h)), lambda h: h.pop(), lambda h: max(h, key=bool)])
+@pytest.mark.parametrize("learner", [version_space, lambda s: es.Law.uniform([version_space(s)])])
+def test_the_loss_reads_a_set_in_the_order_of_the_original(learner, first):
+    def gap(learner, loss):
+        problem = es.Problem(domain=[3, 9, 17], learner=learner, loss=loss, distribution=["1/2", "1/3", "1/6"])
+        return es.analyze(problem, 3).gap
+
+    assert gap(learner, lambda h, z: first(h) != z) == gap(min, lambda h, z: h != z) == Fraction(71, 648)
+
+
+@pytest.mark.parametrize("kind", ["dok_array", "csr_array", "coo_matrix"])
+def test_sparse_arrays_are_equal_by_their_entries(kind):
+    build = getattr(pytest.importorskip("scipy.sparse"), kind)
+    problem = es.Problem(
+        domain=[0, 1], learner=lambda s, rng: build(np.array([[rng.choice(s), 2]])), loss=lambda h, z: int(h.sum())
+    )
+    assert es.analyze(problem, 3).beta == Fraction(1, 3)

@@ -37,7 +37,7 @@ def test_a_series_is_read_by_label_unless_its_labels_are_row_numbers(domain, ser
 
 
 def test_two_columns_of_a_table_are_read_side_by_side():
-    table = pd.DataFrame({"z": [1, 0], "p": [0.75, 0.25]}).sort_values("z")
+    table = pd.DataFrame({"z": ["b", "a"], "p": [0.75, 0.25]}).sort_values("z")
     assert problem(table.z, table.p).distribution == QUARTERS
 
 
@@ -45,6 +45,8 @@ def test_two_columns_of_a_table_are_read_side_by_side():
     ("domain", "given", "words"),
     [
         ([1, 0], pd.Series([0.25, 0.75]), "row numbers or points"),
+        (pd.Series([1, 0]), pd.Series([0.25, 0.75]), "row numbers or points"),
+        (pd.Series({1: 0, 0: 1}), pd.Series({1: 0.75, 0: 0.25}), "row numbers or points"),
         ([0, 1], pd.Series({"1": 0.75, "0": 0.25}), "not distinct points"),
         ([0, 1], pd.Series([0.25, 0.75], index=[1, 1]), "not distinct points"),
         ([0, 1], pd.DataFrame([[0.25, 0.75]]), "Give a sequence"),

@@ -145,7 +145,8 @@ def test_libraries_that_were_only_used_are_no_obstacle(tmp_path):
     used = (
         "import logging, os, sys, tempfile, time, numpy as np, pandas as pd\nfrom sklearn.linear_model import Ridge\n"
         "logging.basicConfig(level=logging.ERROR); tempfile.gettempdir(); Ridge().fit([[0], [1]], [0, 1])\n"
-        "pd.set_option('display.max_rows', 5); np.random.seed(1)"
+        "pd.set_option('display.max_rows', 5); np.random.seed(1)\n"
+        "@pd.api.extensions.register_series_accessor('unused')\nclass Unused: pass"
     )
     file = written(tmp_path, [(used, "Ridge().fit(pd.DataFrame([0, 1]), np.arange(2)) and sys.stderr and time.time()")])
     assert analyzed(file, "loss_min", "--jobs", 2, cwd=tmp_path) == "1"

@@ -1,7 +1,10 @@
 """Hidden randomness, kept state and caught refusals, in every callback of every form."""
 
+import argparse
+import array
 import copy
 import functools
+import itertools
 import os
 import random
 import secrets
@@ -9,10 +12,12 @@ import tempfile
 import threading
 import types
 import uuid
-from collections import Counter, OrderedDict, defaultdict
+from collections import Counter, OrderedDict, UserDict, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from fractions import Fraction
 from os import urandom
+from random import seed
 
 import joblib
 import numpy as np
@@ -21,6 +26,7 @@ from scipy.stats import qmc
 
 import exactstab as es
 from exactstab.inputs.table_writer import write_tables
+from exactstab.running import entropy
 from exactstab.running.sources import watching
 from tests.support import FAULTS, run
 
@@ -93,7 +99,26 @@ def from_a_module(module=types.ModuleType("noise")):  # noqa: B008
     return module.source.random()
 
 
+def restoring(state=None):
+    generator = np.random.RandomState()
+    if state is not None:
+        generator.set_state(state)
+    return generator.rand()
+
+
+def given_a_state():
+    generator = np.random.default_rng()
+    generator.bit_generator.state = np.random.PCG64(5).state
+    return generator.random()
+
+
 HIDDEN = {
+    "no state was set": (restoring, SYSTEM),
+    "copy of default_rng()": (lambda: copy.deepcopy(np.random.default_rng()).random(), SYSTEM),
+    "copy of Random()": (lambda: copy.copy(random.Random()).random(), SYSTEM),
+    "child of default_rng()": (lambda: np.random.default_rng().spawn(1)[0].random(), SYSTEM),
+    "jump of PCG64()": (lambda: np.random.PCG64().jumped().random_raw(), SYSTEM),
+    "jump of default_rng()": (lambda: np.random.default_rng().bit_generator.jumped().random_raw(), SYSTEM),
     "urandom": (lambda: os.urandom(1), SYSTEM),
     "imported urandom": (lambda: urandom(1), SYSTEM),
     "secrets": (lambda: secrets.randbelow(2), SYSTEM),
@@ -102,7 +127,7 @@ HIDDEN = {
     "Random()": (lambda: random.Random().random(), SYSTEM),
     "default_rng()": (lambda: np.random.default_rng().random(), SYSTEM),
     "RandomState()": (lambda: np.random.RandomState().rand(), SYSTEM),
-    "used by a library": (lambda: qmc.LatinHypercube(1).random(), SYSTEM),
+    "used by a library": (lambda: qmc.LatinHypercube(1).random(), "through scipy.*choose another"),
     "Philox()": (lambda: np.random.Philox().random_raw(), SYSTEM),
     "numpy's seed()": (lambda: np.random.seed(), SYSTEM),
     "seed()": (lambda: random.seed(), GLOBAL),
@@ -165,7 +190,8 @@ HONEST = {
     "restored": restored,
     "jumped": lambda: np.random.PCG64(0).jumped().random_raw(),
     "unused by a library": lambda: qmc.Halton(1, scramble=False).random(),
-    "cached": functools.cache(lambda: random.seed(3) or random.random()),
+    "unused": lambda: (random.Random(), np.random.default_rng(), np.random.RandomState()),
+    "given a state": lambda: (given_a_state(), restoring(np.random.RandomState(0).get_state())),
     "counter": lambda calls=Counter(): calls.update("x"),
     "plumbing": lambda: (tempfile.TemporaryFile().close(), joblib.Parallel()([joblib.delayed(abs)(1)])),
 }
@@ -192,6 +218,37 @@ def test_honest_code_is_measured(kind, place):
 def test_neither_a_seed_in_another_call_nor_a_cache_excuses_a_draw(problem, call):
     with pytest.raises(es.InputError, match=f"{call}.* draws from the {GLOBAL}"):
         es.analyze(problem, 3).gamma  # noqa: B018
+
+
+@pytest.mark.parametrize("generator", [np.random.default_rng(0), np.random.RandomState(0), random.Random(0), random])
+def test_naming_a_seed_does_not_excuse_a_draw_behind_a_cache(generator):
+    options = types.SimpleNamespace(seed=None)
+    learn = functools.cache(lambda s: (options.seed and generator.seed(options.seed), generator.random() < 2))
+    with pytest.raises(es.InputError, match="A callback draws from"):
+        es.analyze(problem_of(learn), 3).gamma  # noqa: B018
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda: random.seed(3) or random.random(),
+        lambda: seed(3) or random.random(),
+        lambda: np.random.seed(3) or np.random.rand(),
+        lambda held=random.Random(0): held.seed(3) or held.random(),  # noqa: B008
+        lambda held=np.random.RandomState(0): held.seed(3) or held.rand(),  # noqa: B008
+    ],
+)
+def test_a_seed_behind_a_cache_passes(act):
+    assert es.analyze(problem_of(functools.cache(doing(act, max))), 3).gamma == 1
+
+
+def test_every_name_that_is_wrapped_exists():
+    assert [name for owner, name, _ in entropy._WRAPPERS if not hasattr(owner, name)] == []
+
+
+def test_a_name_that_is_gone_stops_no_run(monkeypatch):
+    monkeypatch.delattr(np.random.mtrand, "_MT19937")
+    assert es.analyze(problem_of(), 2).gamma == 1
 
 
 def test_a_worker_watches_its_shard():
@@ -272,6 +329,44 @@ def test_state_that_is_settled_by_the_first_call_is_refused_each_time(kind, engi
             es.analyze(problem, 3, engine=engine).beta  # noqa: B018
 
 
+def in_a_library():
+    options = argparse.Namespace(best=0)
+    return lambda s: setattr(options, "best", max(options.best, *s)) or options.best
+
+
+def marking(marks):
+    return lambda s: [marks().__setitem__(z, 1) for z in s] and marks()[1]
+
+
+HELD_ELSEWHERE = {
+    "namespace": in_a_library,
+    "cached list": lambda: marking(functools.cache(lambda: [0, 0])),
+    "array": lambda: marking(lambda marks=array.array("b", [0, 0]): marks),  # noqa: B008
+    "UserDict": lambda: marking(lambda marks=UserDict({1: 0}): marks),
+    "rng": lambda: lambda s, rng, best=in_a_library(): best(s) + rng.flip(),  # noqa: B008
+    "step": lambda: es.online(0, lambda w, z, t, best=in_a_library(): best([z])),  # noqa: B008
+    "finish": lambda: es.online(0, lambda w, z, t: 1 - z if t > 1 else z, lambda w, best=in_a_library(): best([w])),  # noqa: B008
+}
+
+
+@pytest.mark.parametrize("kind", HELD_ELSEWHERE)
+def test_state_that_soon_stops_growing_is_refused_wherever_it_is_held(kind):
+    with pytest.raises(es.InputError, match="answered in two ways"):
+        es.analyze(problem_of(HELD_ELSEWHERE[kind]()), 3, cross_check=False).gamma  # noqa: B018
+
+
+@ENGINES
+def test_a_table_that_is_filled_lazily_is_filled_once(engine):
+    source, rows = itertools.count(), []
+
+    def learn(s):
+        rows.extend(itertools.islice(source, max(0, sum(s) + 1 - len(rows))))
+        return rows[sum(s)]
+
+    assert es.analyze(problem_of(learn, lambda h, z: h), 3, engine=engine).gamma == 1
+    assert next(source) == 4
+
+
 def test_a_loss_that_keeps_state_is_refused():
     with pytest.raises(es.InputError, match=r"loss\(.* answered in two ways"):
         es.analyze(problem_of(loss=lambda h, z, first={}: first.setdefault(z, h)), 2).gamma  # noqa: B018
@@ -307,6 +402,29 @@ def catching(attempt, kinds=Exception):
 def test_a_caught_refusal_stands(attempt, words):
     with pytest.raises(es.InputError, match=rf"learn \(.*test_sources.py, line \d+\).*{words}"):
         es.analyze(catching(attempt), 2).gamma  # noqa: B018
+
+
+def test_a_refusal_that_is_caught_in_a_thread_stands():
+    def act():
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(swallowing).result()
+
+    with pytest.raises(es.InputError, match=r"Fraction.*`except`"):
+        es.analyze(PLACES["learner"](act), 2).gamma  # noqa: B018
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        lambda rng: es.log(0),
+        lambda rng: es.sqrt(-1),
+        lambda rng: es.Law.weighted({0: 0}),
+        lambda rng: es.Law.uniform([]),
+        lambda rng: es.Normal(0, 0),
+    ],
+)
+def test_an_error_of_the_mathematics_is_the_learners_to_catch(attempt):
+    assert es.analyze(catching(attempt, ValueError), 2).gap == Fraction(1, 4)
 
 
 def test_a_caught_limit_is_still_a_limit():

@@ -15,10 +15,9 @@ from exactstab.engine.form import Context
 from exactstab.errors import TooLarge
 from exactstab.messages import count_text
 from exactstab.running.callbacks import FAILURES, explain
-from exactstab.running.kept import KeptState
 from exactstab.running.merging import law_ids
 from exactstab.running.outputs import Outputs
-from exactstab.running.purity import check_again, check_spread, preflight, spread, watching_runs
+from exactstab.running.purity import FirstAnswers, check_again, preflight, spread, watching_runs
 from exactstab.running.reach import Reach
 
 _FORECAST_SAMPLE = 10_000
@@ -72,10 +71,11 @@ def tabulate(outputs: Outputs, space: Space, context: Context, rechecks: int | N
 
     With `rechecks`, the learner is known from another size: it is not tried first, and so many datasets are run again.
     """
-    kept = KeptState(outputs.problem)
-    rechecks = rechecks or preflight(outputs, space.count, space.dataset)
+    first = FirstAnswers(outputs.problem, outputs.limits)
+    here = _Watched(outputs, space, first.reach, since=1) if rechecks else _Watched(outputs, space)
+    rechecks = rechecks or preflight(first, space.count, space.dataset)
     table, run, forecast = allocate(space.count, np.uint8, context), partial(_run_watched, space), False
-    name, here = f"{outputs.problem.learner.form}-m{space.m}-n{space.n}", _Watched(outputs, space)
+    name = f"{outputs.problem.learner.form}-m{space.m}-n{space.n}"
     shards = law_ids(
         outputs, run, space.dataset, space.count, context.execution, name=name, rechecks=rechecks, here=here
     )
@@ -96,7 +96,7 @@ def tabulate(outputs: Outputs, space: Space, context: Context, rechecks: int | N
     def recheck(rank: int) -> None:
         check_again(outputs, space.dataset(rank), int(table[rank]))
 
-    check_spread(kept, recheck, spread(space.count, rechecks))
+    first.check(outputs, recheck, spread(space.count, rechecks))
     return table
 
 

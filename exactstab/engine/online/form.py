@@ -31,7 +31,7 @@ from exactstab.model.problem import Problem
 from exactstab.running.automaton import Automaton, encode_target
 from exactstab.running.evidence import list_outputs
 from exactstab.running.outputs import Outputs
-from exactstab.running.purity import check_again, check_generators, check_spread
+from exactstab.running.purity import check_again
 
 
 class Ending(NamedTuple):
@@ -108,8 +108,8 @@ class OnlineForm(Shortcut):
             samples = [space.dataset(rank) for rank in range(space.count)]
         else:
             samples = [tuple(picker.choices(range(space.m), k=self.n)) for _ in range(count)]
-        check_generators(self.automaton.final[0], samples[:1])
-        check_spread(self.automaton.kept, self.recheck, samples)
+        outputs = self.automaton.final[0]
+        self.automaton.first_answers.check(outputs, self.recheck, samples)
 
     def recheck(self, sample: Dataset) -> None:
         fewer = len(sample) < self.n

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from flint import fmpz
 
-from exactstab.errors import BadValue, Undecided
+from exactstab.errors import BadValue, MathError, Undecided
 from exactstab.exact.rationals import Rational, as_rational, balanced_sum, from_fmpq, is_float, to_fmpq
 from exactstab.exact.reals.balls import enclose
 from exactstab.exact.reals.signs import sign
@@ -202,7 +202,7 @@ def sqrt(x: Any) -> Number:
     value = as_number(x, "the argument of sqrt")
     side = sign(value)
     if side < 0:
-        raise BadValue(f"sqrt of the negative number {shorten(formula(value))}", "Its argument must be 0 or more.")
+        raise MathError(f"sqrt of the negative number {shorten(formula(value))}", "Its argument must be 0 or more.")
     return _real(square_root(value)) if side else Fraction(0)
 
 
@@ -223,7 +223,7 @@ def log(x: Any) -> Number:
     """
     value = as_number(x, "the argument of log")
     if sign(value) <= 0:
-        raise BadValue(f"log of {shorten(formula(value))}", "Its argument must be positive.")
+        raise MathError(f"log of {shorten(formula(value))}", "Its argument must be positive.")
     return _real(logarithm(value))
 
 
