@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
-from exactstab.errors import BadValue
+from exactstab.errors import BadValue, MathError
 from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import Number, Phi, as_number, exp, formula, ratio, sign
 from exactstab.messages import brief
@@ -45,7 +45,7 @@ class LocationScale(Continuous):
         self.mean, self.scale = as_number(mean, "a mean"), as_number(scale, "a scale")
         self.floats = is_float(mean) or is_float(scale)
         if sign(self.scale) <= 0:
-            raise BadValue(f"{formula(self.scale)} as the scale of {type(self).__name__}", "It must be positive.")
+            raise MathError(f"{formula(self.scale)} as the scale of {type(self).__name__}", "It must be positive.")
 
     @property
     def key(self) -> tuple[Hashable, ...]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+import operator
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +17,7 @@ from exactstab.checker.replay.numpy_branches import lone_sequence
 from exactstab.checker.replay.observer import LawSeen, Observer, failure
 from exactstab.checker.replay.real_noise import RealNoise, continuous_surprise
 from exactstab.exact.floats import floats_as
+from exactstab.exact.rationals import is_float
 from exactstab.exact.reals import as_number, ratio
 from exactstab.model.continuous import Continuous, Independent
 from exactstab.model.equality import snapshot
@@ -30,7 +32,10 @@ _OF_NUMPY = ("integers", "permutation", "permuted", "binomial", "multinomial")
 
 
 def _as_floats(weights: Any) -> list[float]:
-    exact = [as_number(weight, "a weight") for weight in weights]
+    given = list(weights)
+    if all(map(is_float, given)):
+        return given
+    exact = [as_number(weight, "a weight") for weight in given]
     largest = max(exact, default=0)
     return [float(ratio(weight, largest or 1)) for weight in exact]
 
@@ -60,7 +65,8 @@ class Seeded(RealNoise):
         return super().randrange(0, start, step) if stop is None else super().randrange(start, stop, step)
 
     def sample(self, population: Any, k: int, *, counts: Any = None) -> list[Any]:
-        return super().sample(population if isinstance(population, Sequence) else list(population), k, counts=counts)
+        items = list(population) if hasattr(population, "tolist") else population
+        return super().sample(items, k, counts=None if counts is None or k == 0 else list(map(operator.index, counts)))
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
         if axis or isinstance(x, np.ndarray):
