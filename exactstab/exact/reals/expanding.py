@@ -10,9 +10,12 @@ from exactstab.exact.reals.quotients import ExponentialRing, OutOfReach
 from exactstab.exact.reals.real import Number, Real
 from exactstab.exact.reals.terms import (
     Formula,
+    Monomial,
     Symbolic,
+    Terms,
     add,
     atoms_of,
+    from_terms,
     multiply,
     terms_of,
 )
@@ -25,9 +28,25 @@ def _number(x: Symbolic) -> Number:
 def times(a: Number, b: Number) -> Number:
     if isinstance(a, Real):
         if isinstance(b, Real):
+            if _is_plain(a) and _is_plain(b):
+                return _plain_product(a, b)
             return _number(multiply(a, b, expand=True))
         return a if b == 1 else Real({x: c * b for x, c in terms_of(a).items()}) if b else 0
     return times(b, a) if isinstance(b, Real) else a * b
+
+
+def _is_plain(x: Real) -> bool:
+    """Whether it is a sum of c exp(q), with every q rational."""
+    return not any(monomial.factors or isinstance(monomial.exponent, Formula) for monomial in terms_of(x))
+
+
+def _plain_product(a: Real, b: Real) -> Number:
+    terms: Terms = {}
+    for x, c in terms_of(a).items():
+        for y, d in terms_of(b).items():
+            key = Monomial(x.exponent + y.exponent)  # type: ignore[operator]
+            terms[key] = c * d if (old := terms.get(key)) is None else old + c * d
+    return _number(from_terms(terms))
 
 
 def product_of(values: Sequence[Number]) -> Number:

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from fractions import Fraction
 from importlib import import_module
 from typing import Any
 
 from exactstab.exact.reals import Number, ratio
 from exactstab.model.noise.values import Family, Noisy, NoisyRun
 
-_ZERO = Fraction(0)
+_SEQUENCES = list, tuple, range
 
 
 def _each(draw: Callable[..., Any], size: Any, *parameters: Any) -> Any:
     """One draw, or by NumPy's rules of broadcasting an array of them, whose items are objects."""
-    if size is None and not any(isinstance(p, list | tuple | range) or getattr(p, "ndim", 0) for p in parameters):
+    if size is None and not any(isinstance(p, _SEQUENCES) or getattr(p, "ndim", 0) for p in parameters):
         return draw(*(p[()] if hasattr(p, "ndim") else p for p in parameters))
     numpy = import_module("numpy")
     arrays = [numpy.asarray(p, dtype=object) for p in parameters]
@@ -36,7 +35,9 @@ class NoiseMethods(ABC):
         scale = run.exact(scale, f"the scale of {family} noise")
         if not signed and scale < 0:
             raise ValueError("scale < 0")
-        return run.draw(family) * scale + (loc if isinstance(loc, Noisy) else run.exact(loc, "the place of noise"))
+        if isinstance(loc, Noisy):
+            return loc + run.draw(family, scale)
+        return run.draw(family, scale, run.exact(loc, "the place of noise"))
 
     def random(self, size: Any = None) -> Any:
         """Uniform on (0, 1)."""
@@ -54,11 +55,11 @@ class NoiseMethods(ABC):
         return _each(lambda loc, scale: self._scaled("laplace", loc, scale), size, loc, scale)
 
     def exponential(self, scale: Any = 1, size: Any = None) -> Any:
-        return _each(lambda scale: self._scaled("exponential", _ZERO, scale), size, scale)
+        return _each(lambda scale: self._scaled("exponential", 0, scale), size, scale)
 
     def expovariate(self, lambd: Any = 1) -> Any:
         """Exponential with the rate `lambd`."""
-        return self._scaled("exponential", _ZERO, ratio(1, self._noisy_run().exact(lambd, "a rate")), signed=True)
+        return self._scaled("exponential", 0, ratio(1, self._noisy_run().exact(lambd, "a rate")), signed=True)
 
     def normal(self, loc: Any = 0, scale: Any = 1, size: Any = None) -> Any:
         return _each(lambda loc, scale: self._scaled("normal", loc, scale), size, loc, scale)
@@ -72,7 +73,7 @@ class NoiseMethods(ABC):
     normalvariate = gauss
 
     def _integer(self, family: Family, decay: Number, mode: int) -> Any:
-        return self._noisy_run().draw(family, decay) if decay else mode
+        return self._noisy_run().draw(family, decay=decay) if decay else mode
 
     def geometric(self, p: Any, size: Any = None) -> Any:
         """The number of trials up to the first success: 1, 2, ..."""

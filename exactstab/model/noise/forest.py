@@ -156,6 +156,7 @@ class Forest(NoisyRun):
         def grow(x: int) -> Subtree:
             seen.add(x)
             below = [(*link, grow(y)) for y, link in self._links.get(x, {}).items() if y not in seen]
+            below.sort(key=repr)  # Trees that differ in order alone are then integrated once.
             family, decay, _ = self.variates[x]
             return Subtree(family, decay, self._within.get(x, _ANYWHERE), tuple(below))
 

@@ -26,6 +26,7 @@ PieceTerm = tuple[tuple[int, Number], Number]
 
 _HALF = Fraction(1, 2)
 _REMEMBERED = 20_000
+_exp = lru_cache(maxsize=_REMEMBERED)(exp)
 
 
 class Piecewise(NamedTuple):
@@ -133,7 +134,7 @@ class _Integration(_Calculus):
         return a * slope
 
     def growth(self, a: Number, x: Number) -> Number:
-        return exp(a * x) if a else 1
+        return _exp(a * x) if a and x else 1
 
     def primitive(self, k: int, a: Number) -> Iterator[tuple[int, Number]]:
         if not a:

@@ -45,12 +45,14 @@ class NoisyRun(ABC):
         self.released: Line | None = None
         """Where noise was drawn that the callback returned as a continuous output."""
 
-    def draw(self, family: Family, decay: Number | None = None) -> Any:
+    def draw(self, family: Family, scale: Number = 1, offset: Number = 0, decay: Number | None = None) -> Any:
         self.variates.append(Variate(family, decay, users_line()))
-        return _made(self, {len(self.variates) - 1: 1}, 0)
+        return _made(self, {len(self.variates) - 1: scale} if scale else {}, offset)
 
     def exact(self, value: Any, role: str) -> Number:
-        self.floats |= is_float(value)
+        if type(value) is int:
+            return value
+        self.floats |= type(value) is not Fraction and is_float(value)
         try:
             return as_number(value, role)
         except BadValue as error:
@@ -85,6 +87,8 @@ def known(x: Any) -> Any:
 
 def _linear(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> Callable[[Noisy, Any], Any]:
     def method(self: Noisy, other: Any) -> Any:
+        if type(other) is int and operation is operator.add and self.recipe is None:  # The commonest case, quickly.
+            return type(self)(self.run, self.terms, self.offset + other)
         if not _is_operand(other):
             return NotImplemented
         return _combine(self.run, operation, other, self) if reflected else _combine(self.run, operation, self, other)
@@ -106,7 +110,7 @@ def _comparing(test: Callable[[Any, Any], bool]) -> Callable[[Noisy, Any], Any]:
     def method(self: Noisy, other: Any) -> Any:
         if not _is_operand(other):
             return NotImplemented
-        if is_float(other) and math.isinf(other):
+        if not isinstance(other, Noisy) and is_float(other) and math.isinf(other):
             return bool(test(0, other))
         gap = self - other
         if not isinstance(gap, Noisy):
@@ -297,7 +301,7 @@ def _combine(run: NoisyRun, operation: Callable[[Any, Any], Any], a: Any, b: Any
         for v in (a, b)
     )
     if operation is operator.add or operation is operator.sub:
-        terms, offset = {i: operation(left.get(i, 0), right.get(i, 0)) for i in left | right}, operation(x, y)
+        terms, offset = left | {i: operation(left.get(i, 0), c) for i, c in right.items()}, operation(x, y)
     elif operation is operator.truediv:
         if right:
             return a / b.enumerated("a division by a noisy value")
@@ -308,8 +312,10 @@ def _combine(run: NoisyRun, operation: Callable[[Any, Any], Any], a: Any, b: Any
     else:
         terms, offset = {i: c * (y if left else x) for i, c in (left or right).items()}, x * y
     terms = {i: c for i, c in sorted(terms.items()) if c}
+    if not run.is_discrete(left | right):
+        return _made(run, terms, offset)
     inexact = [v for v in (a, b) if (v.recipe if isinstance(v, Noisy) else not (is_rational(v) or type(v) is Real))]
-    if not run.is_discrete(left | right) or not (inexact or (operation is operator.truediv and _are_ints(x, y))):
+    if not (inexact or (operation is operator.truediv and type(x) is type(y) is int)):
         return _made(run, terms, offset)
     # Integer noise has ties, so here the floats of the user's program matter.
     rounded = any(v.rounded for v in inexact if isinstance(v, Noisy))
@@ -321,10 +327,6 @@ def _combine(run: NoisyRun, operation: Callable[[Any, Any], Any], a: Any, b: Any
     result = Noisy(run, terms, offset)
     result.recipe, result.rounded = lambda: operation(known(a), known(b)), rounded
     return result
-
-
-def _are_ints(x: Number, y: Number) -> bool:
-    return type(x) is int and type(y) is int
 
 
 def _is_short_binary(x: Number) -> bool:
