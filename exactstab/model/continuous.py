@@ -14,7 +14,10 @@ from exactstab.messages import brief
 from exactstab.model.law import Density, Law, from_pairs, parts_of
 from exactstab.model.shapes import SLOT, holds, plain_number, take_apart
 
-CUT_HINT = "Cut the output into intervals with .cut(points), and every measure works on the interval's index."
+CUT_HINT = (
+    "Cut the output into intervals with .cut(points), or np.digitize(x, points) for noise drawn from rng, and every "
+    "measure works on the interval's index."
+)
 
 
 class Continuous(Density):
@@ -101,7 +104,7 @@ class Independent(Continuous):
     __slots__ = ("floats", "parts", "shape")
     cut_hint = (
         "Write the vector as es.Law.product(es.Laplace(x, scale), ...).cut(points), or so with es.Normal, and every "
-        "measure works on the tuple of the intervals' indices."
+        "measure works on the tuple of the intervals' indices. Cut noise drawn from rng with np.digitize(x, points)."
     )
 
     def __init__(self, parts: Any) -> None:

@@ -41,6 +41,7 @@ _FORCED_PER_SPLIT = 50
 _ALTERNATIVES = {
     "getrandbits": "Write rng.randrange(2**k).",
     "capsule": "For np.random.default_rng(rng), declare the learner's parameter as `rng: np.random.Generator`.",
+    "gumbel": "The argmax of x plus Gumbel noise of scale b is i with weight es.exp(x[i] / b): use rng.choices.",
     "spawn": "Use rng itself, whose draws are all independent.",
     "seed": "Leave it out: every branch is enumerated, so there is no seed.",
 }

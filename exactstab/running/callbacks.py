@@ -37,4 +37,6 @@ def explain(error: BaseException, call: str) -> ExactstabError:
         lines.append("The arrays of a point are read-only, since all runs share them. Change a copy: x = x.copy().")
     elif "output from dtype('O') to" in lines[-1]:
         lines.append("An array of floats cannot hold noise or fractions. Write w = w + noise in place of w += noise.")
+    elif "which has no callable" in lines[-1]:
+        lines.append("Noise and fractions make arrays of objects. Take one item at a time: [round(x) for x in array].")
     return CallbackError(f"{call} raised {type(error).__name__}:\n{''.join(lines).rstrip()}")

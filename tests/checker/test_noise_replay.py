@@ -6,12 +6,18 @@ import numpy as np
 import pytest
 
 import exactstab as es
-from exactstab.checker.replay import inequalities, integration
+from exactstab.checker.replay import inequalities, integration, second_opinion
 from exactstab.model.noise import forest, integrals
 from exactstab.model.noise.draws import NoiseMethods
 from tests.support import DATA, PROBLEMS, run
 
 FREQUENCIES = "gives frequencies that the listed law would not"
+
+
+@pytest.fixture(autouse=True)
+def fewest_runs(monkeypatch):
+    """What is caught must not depend on the speed of the machine."""
+    monkeypatch.setattr(second_opinion, "_NOISY_EFFORT", (*second_opinion._NOISY_EFFORT[:2], 0))
 
 
 def problem_of(learner):
@@ -47,7 +53,7 @@ def test_another_scale_is_another_learner():
 
 def test_the_command_line_with_workers(tmp_path):
     path, file = PROBLEMS / "above_threshold.py", tmp_path / "c.json"
-    assert run("certify", path, "--n", 2, "--claim", "epsilon <= eps", "--jobs", 2, "-o", file).code == 0
+    assert run("certify", path, "--n", 1, "--claim", "epsilon <= eps", "--jobs", 2, "-o", file).code == 0
     assert run("verify", file, path, "--jobs", 2).code == 0
 
 

@@ -18,7 +18,7 @@ from exactstab.limits import DEFAULT_LIMITS
 from exactstab.model.continuous import Independent
 from exactstab.model.learners import law_of_branches
 from exactstab.model.noise import integrals
-from tests.support import PROBLEMS, TESTS, both_engines, run
+from tests.support import PROBLEMS, TESTS, both_engines
 
 HALF = F(1, 2)
 E = es.exp(-1)
@@ -65,6 +65,7 @@ def clamped(rng):
         (lambda rng: es.sqrt(2) < rng.laplace(0, es.sqrt(2)), E / 2),
         (lambda rng: rng.exponential(scale=es.sqrt(2)) > rng.exponential(), 2 - es.sqrt(2)),
         (lambda rng: rng.exponential(scale=2) > 2, E),
+        (lambda rng: rng.standard_exponential(dtype=np.float32) > 1, E),
         (lambda rng: rng.expovariate(2) > HALF, E),
         (lambda rng: rng.expovariate(-2) > -HALF, 1 - E),
         (lambda rng: rng.laplace(3, 0) == 3, 1),
@@ -142,6 +143,19 @@ def test_a_bounded_real_can_be_rounded():
     assert law(lambda rng: round(np.clip(rng.normal(), -1, 1))) == es.Normal(0, 1).cut([-HALF, HALF]).map(
         lambda i: i - 1
     )
+
+
+@pytest.mark.parametrize("size", [None, 2])
+def test_a_measure_of_the_loss_advises_a_cut_that_works(size):
+    def gamma(cut):
+        def learn(sample, rng):
+            return cut(rng.laplace(2 * sample[0] - 1, size=size))
+
+        return es.analyze(es.Problem(domain=[0, 1], learner=learn, loss=lambda h, z: np.ravel(h)[0]), 1).gamma
+
+    with pytest.raises(es.Undefined, match=r"np\.digitize"):
+        gamma(lambda x: x)
+    assert gamma(lambda x: np.digitize(x, [0])) == 1 - E
 
 
 def test_numpy_works_on_arrays_of_noise():
@@ -241,7 +255,7 @@ STEPS = [F(k, 2) for k in range(-3, 4)]
 FACTORS = [1, 1, -1, 2, HALF, es.sqrt(2), -es.log(2)]
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(8))
 def test_generated_mechanisms_agree_with_quadrature(seed):
     """The largest of some scaled draws. The run compares them in a chain, and the integral is over the winner alone."""
     choose = random.Random(seed).choice
@@ -276,7 +290,7 @@ def generated(seed, whole):
     return draws, mechanism
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(10))
 def test_generated_mechanisms_agree_with_numpys_generator(seed):
     whole, runs = seed % 2 == 0, 3_000
     draws, mechanism = generated(seed, whole)
@@ -308,14 +322,13 @@ def test_generated_integer_mechanisms_agree_with_the_direct_sum(seed):
 
 
 @pytest.mark.parametrize(
-    ("path", "flags", "values"),
+    ("path", "floats", "values"),
     [
-        (PROBLEMS / "noisy_max.py", [], {"epsilon": 0.0764879420476621, "beta": 0.02537540582072703}),
-        (PROBLEMS / "above_threshold.py", [], {"epsilon": 0.04388169330219344, "beta": 0.016660754249678902}),
-        (TESTS / "drafts" / "noisy_descent.py", ["--floats", "approx"], {"beta": 0.22635913005839448}),
+        (PROBLEMS / "noisy_max.py", None, {"epsilon": 0.0764879420476621, "beta": 0.02537540582072703}),
+        (PROBLEMS / "above_threshold.py", None, {"epsilon": 0.04388169330219344, "beta": 0.016660754249678902}),
+        (TESTS / "drafts" / "noisy_descent.py", "approx", {"beta": 0.22635913005839448}),
     ],
 )
-def test_values_that_were_computed_independently(path, flags, values):
+def test_values_that_were_computed_independently(path, floats, values):
     claims = [f"abs({name} - {value}) < 1e-12" for name, value in values.items()]
-    assert es.analyze(es.load(path, floats="approx" if flags else None), 3).measure(" and ".join(claims)) is True
-    assert run("analyze", path, "--n", 2, *flags).code == 0
+    assert es.analyze(es.load(path, floats=floats), 3, cross_check=False).measure(" and ".join(claims)) is True

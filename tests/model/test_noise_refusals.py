@@ -5,7 +5,7 @@ import pytest
 import exactstab as es
 
 SOURCE = """\
-import math
+import math, types, pandas as pd
 from fractions import Fraction
 import numpy as np
 import exactstab as es
@@ -76,7 +76,12 @@ def beta(tmp_path, code):
         ("rng.laplace() + rng.laplace()", ["laplace plus laplace"], "(rng.laplace(s[0]), rng.laplace())"),
         ("rng.exponential()", ["is exponential"], None),
         ("np.cumsum(rng.normal(size=2))", ["share noise", "independent values"], "rng.normal(s[0], size=2)"),
-        ("__import__('types').SimpleNamespace(w=rng.normal())", ["inside a", "dict"], "{'w': rng.normal(s[0])}"),
+        ("types.SimpleNamespace(w=rng.normal())", ["inside a", "dict"], "{'w': rng.normal(s[0])}"),
+        (
+            "np.round(np.clip(rng.laplace(s[0], size=1), 0, 1))",
+            ["[round(x) for x in array]"],
+            "[round(x) for x in np.clip(rng.laplace(s[0], size=1), 0, 1)]",
+        ),
         (
             "learn = es.online(0, lambda w, z, t, rng: w + z + rng.normal())",
             ["kept in a state", "`finish`"],
@@ -100,6 +105,23 @@ def test_a_refusal_has_the_line_and_advice_that_works(tmp_path, code, words, men
         beta(tmp_path, code)
     assert [word for word in ["mine.py", "line 10", *words] if word not in str(refusal.value)] == []
     assert mended is None or beta(tmp_path, mended) > 0
+
+
+@pytest.mark.parametrize(
+    ("code", "advice", "mended"),
+    [
+        (
+            "pd.Series(rng.laplace(s))",
+            "to_numpy",
+            "pd.Series(rng.laplace(s)).to_numpy()",
+        ),
+        ("np.argmax([s[0], 0] + rng.gumbel(size=2))", "rng.choices", "rng.choices([0, 1], [es.exp(s[0]), 1])"),
+    ],
+)
+def test_other_advice_works(tmp_path, code, advice, mended):
+    with pytest.raises(es.InputError, match=advice):
+        beta(tmp_path, code)
+    assert beta(tmp_path, mended) > 0
 
 
 @pytest.mark.parametrize(

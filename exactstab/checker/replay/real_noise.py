@@ -25,11 +25,11 @@ class RealNoise(random.Random):
     """`gauss`, `normalvariate` and `expovariate` are Python's own."""
 
     @cached_property
-    def _source(self) -> np.random.Generator:
-        return np.random.default_rng(self.getrandbits(64))
+    def generator(self) -> np.random.Generator:
+        return np.random.default_rng(self.getrandbits(128))
 
-    def random(self, size: Any = None) -> Any:
-        return super().random() if size is None else self._source.random(size)
+    def random(self, size: Any = None, dtype: Any = float) -> Any:
+        return super().random() if size is None else self.generator.random(size)
 
     def getrandbits(self, k: int) -> int:
         """With `random` alone overridden, `random.Random` would make its integers from floats."""
@@ -37,26 +37,29 @@ class RealNoise(random.Random):
 
     def uniform(self, low: Any = 0, high: Any = 1, size: Any = None) -> Any:
         ends = _floats(low), _floats(high)
-        return self._source.uniform(np.minimum(*ends), np.maximum(*ends), size)
+        return self.generator.uniform(np.minimum(*ends), np.maximum(*ends), size)
 
     def laplace(self, loc: Any = 0, scale: Any = 1, size: Any = None) -> Any:
-        return self._source.laplace(_floats(loc), _floats(scale), size)
+        return self.generator.laplace(_floats(loc), _floats(scale), size)
 
     def exponential(self, scale: Any = 1, size: Any = None) -> Any:
-        return self._source.exponential(_floats(scale), size)
+        return self.generator.exponential(_floats(scale), size)
 
     def normal(self, loc: Any = 0, scale: Any = 1, size: Any = None) -> Any:
-        return self._source.normal(_floats(loc), _floats(scale), size)
+        return self.generator.normal(_floats(loc), _floats(scale), size)
 
-    def standard_normal(self, size: Any = None) -> Any:
-        return self._source.standard_normal(size)
+    def standard_normal(self, size: Any = None, dtype: Any = float) -> Any:
+        return self.generator.standard_normal(size)
+
+    def standard_exponential(self, size: Any = None, dtype: Any = float) -> Any:
+        return self.generator.standard_exponential(size)
 
     def geometric(self, p: Any, size: Any = None) -> Any:
-        return self._source.geometric(_floats(p), size)
+        return self.generator.geometric(_floats(p), size)
 
     def discrete_laplace(self, r: Any, size: Any = None) -> Any:
         p = 1 - _floats(r)
-        return self._source.geometric(p, size) - self._source.geometric(p, size)
+        return self.generator.geometric(p, size) - self.generator.geometric(p, size)
 
 
 def _levels(law: LocationScale, values: Any) -> Any:

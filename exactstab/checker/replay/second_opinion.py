@@ -7,7 +7,6 @@ import operator
 import time
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,18 +42,14 @@ def _as_floats(weights: Any) -> list[float]:
 class Seeded(RealNoise):
     """Python's own generator, and NumPy's for NumPy's calls. It also takes exact weights, and has `flip` and `draw`."""
 
-    @cached_property
-    def _numpy(self) -> Any:
-        return np.random.default_rng(self.getrandbits(128))
-
     def __getattr__(self, name: str) -> Any:
         if name not in _OF_NUMPY:
             raise AttributeError(name)
-        return getattr(self._numpy, name)
+        return getattr(self.generator, name)
 
     def choice(self, *given: Any, **options: Any) -> Any:
         if (seq := lone_sequence(*given, **options)) is None:
-            return self._numpy.choice(*given, **options)
+            return self.generator.choice(*given, **options)
         return super().choice(seq)
 
     def choices(self, population: Any, weights: Any = None, *, cum_weights: Any = None, k: int = 1) -> list[Any]:
@@ -70,7 +65,7 @@ class Seeded(RealNoise):
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
         if axis or isinstance(x, np.ndarray):
-            self._numpy.shuffle(x, axis)
+            self.generator.shuffle(x, axis)
         else:
             super().shuffle(x)
 

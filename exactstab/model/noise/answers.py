@@ -100,5 +100,7 @@ def _replaced(item: Any, settle: Callable[[Noisy], Any], met: dict[int, tuple[An
             result = new[0] if len(new) == 1 else from_pairs(zip(new, weights, strict=True), floats)
     elif (anatomy := dissect(item)) and (new := each(anatomy)):
         result = fill(blank(kind, new[0]), (new[1], new[2]))
+    elif hasattr(kind, "to_numpy") and each([item.to_numpy()]):
+        raise BadValue(f"noise inside a {kind.__name__}", "Return its .to_numpy(), or a tuple, list or dict.")
     met[id(item)] = result, item
     return result

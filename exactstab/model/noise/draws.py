@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from exactstab.exact.reals import Number, ratio
-from exactstab.model.noise.values import Family, Noisy, NoisyRun
+from exactstab.model.noise.values import NoiseKind, Noisy, NoisyRun
 
 _SEQUENCES = list, tuple, range
 
@@ -30,7 +30,7 @@ class NoiseMethods(ABC):
     @abstractmethod
     def _noisy_run(self) -> NoisyRun: ...
 
-    def _scaled(self, family: Family, loc: Any, scale: Any, *, signed: bool = False) -> Any:
+    def _scaled(self, family: NoiseKind, loc: Any, scale: Any, *, signed: bool = False) -> Any:
         run = self._noisy_run()
         scale = run.exact(scale, f"the scale of {family} noise")
         if not signed and scale < 0:
@@ -39,8 +39,8 @@ class NoiseMethods(ABC):
             return loc + run.draw(family, scale)
         return run.draw(family, scale, run.exact(loc, "the place of noise"))
 
-    def random(self, size: Any = None) -> Any:
-        """Uniform on (0, 1)."""
+    def random(self, size: Any = None, dtype: Any = float) -> Any:
+        """Uniform on (0, 1). Noise is a real number, whatever the `dtype`."""
         return _each(lambda: self._noisy_run().draw("uniform"), size)
 
     def uniform(self, low: Any = 0, high: Any = 1, size: Any = None) -> Any:
@@ -57,6 +57,9 @@ class NoiseMethods(ABC):
     def exponential(self, scale: Any = 1, size: Any = None) -> Any:
         return _each(lambda scale: self._scaled("exponential", 0, scale), size, scale)
 
+    def standard_exponential(self, size: Any = None, dtype: Any = float) -> Any:
+        return self.exponential(size=size)
+
     def expovariate(self, lambd: Any = 1) -> Any:
         """Exponential with the rate `lambd`."""
         return self._scaled("exponential", 0, ratio(1, self._noisy_run().exact(lambd, "a rate")), signed=True)
@@ -64,7 +67,7 @@ class NoiseMethods(ABC):
     def normal(self, loc: Any = 0, scale: Any = 1, size: Any = None) -> Any:
         return _each(lambda loc, scale: self._scaled("normal", loc, scale), size, loc, scale)
 
-    def standard_normal(self, size: Any = None) -> Any:
+    def standard_normal(self, size: Any = None, dtype: Any = float) -> Any:
         return self.normal(size=size)
 
     def gauss(self, mu: Any = 0, sigma: Any = 1) -> Any:
@@ -72,7 +75,7 @@ class NoiseMethods(ABC):
 
     normalvariate = gauss
 
-    def _integer(self, family: Family, decay: Number, mode: int) -> Any:
+    def _integer(self, family: NoiseKind, decay: Number, mode: int) -> Any:
         return self._noisy_run().draw(family, decay=decay) if decay else mode
 
     def geometric(self, p: Any, size: Any = None) -> Any:

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from exactstab.exact.reals import Number, exp, power, ratio
 from exactstab.exact.reals.expanding import sum_of, times
-from exactstab.model.noise.values import Family
+from exactstab.model.noise.values import NoiseKind
 
 Interval = tuple[Any, Any]
 """A closed one. None is an end at infinity."""
@@ -39,7 +39,7 @@ class Piecewise(NamedTuple):
 class Subtree(NamedTuple):
     """A draw x within an interval. For each (slope, interval, y) below it, y + slope * x is within that interval."""
 
-    family: Family
+    family: NoiseKind
     decay: Number | None
     within: Interval
     below: tuple[tuple[Number, Interval, Subtree], ...]
@@ -178,7 +178,7 @@ def _calculus(tree: Subtree) -> _Calculus:
     return _INTEGRATION if tree.decay is None else _SUMMATION
 
 
-def _density(family: Family, r: Any) -> Piecewise:
+def _density(family: NoiseKind, r: Any) -> Piecewise:
     if family == "uniform":
         return Piecewise([0, 1], [{}, {(0, 0): 1}, {}])
     if family == "exponential":

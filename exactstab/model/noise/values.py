@@ -17,7 +17,7 @@ from exactstab.exact.rationals import Pending, is_float, is_rational
 from exactstab.exact.reals import Number, Real, as_number, magnitude, ratio
 from exactstab.model.noise.refusals import CLAMP, ON_A_GRID, Line, line_text, refusal, refusal_of_draw, users_line
 
-Family = Literal["uniform", "exponential", "laplace", "normal", "geometric", "discrete_laplace"]
+NoiseKind = Literal["uniform", "exponential", "laplace", "normal", "geometric", "discrete_laplace"]
 Multiples = dict[int, Number]
 """For the number of each draw, its coefficient, which is not 0."""
 
@@ -27,7 +27,7 @@ _NO_FLOATS = "Compare them before dividing, or write Fraction(1, n) * x in place
 class Variate(NamedTuple):
     """A standard draw: on (0, 1), or of scale 1. An integer's chance falls by `decay` with each step."""
 
-    family: Family
+    family: NoiseKind
     decay: Number | None
     line: Line
 
@@ -45,7 +45,7 @@ class NoisyRun(ABC):
         self.released: Line | None = None
         """Where noise was drawn that the callback returned as a continuous output."""
 
-    def draw(self, family: Family, scale: Number = 1, offset: Number = 0, decay: Number | None = None) -> Any:
+    def draw(self, family: NoiseKind, scale: Number = 1, offset: Number = 0, decay: Number | None = None) -> Any:
         self.variates.append(Variate(family, decay, users_line()))
         return _made(self, {len(self.variates) - 1: scale} if scale else {}, offset)
 
