@@ -144,13 +144,15 @@ class _Product(Shift):
                 f"The formula of beta or delta is too long where {len(self.distances)} Laplace coordinates move so. "
                 "Ask for epsilon, kl or renyi."
             )
-        terms: dict[tuple[Number, int], Fraction] = {(0, 0): Fraction(1)}
+        terms: dict[tuple[Number, int], int] = {(0, 0): 1}
         for distance in self.distances:
-            before, terms = terms, defaultdict(Fraction)
+            before, terms = terms, defaultdict(int)
             for (start, k), c in before.items():
                 for step, more, side in (0, 0, 1), (distance, 0, 1), (0, 1, 1), (distance, 1, -1):
-                    terms[start + step, k + more] += side * c / 2
-        return total(c * _sinh_integral(end - a, k) * exp(-end) for (a, k), c in terms.items() if c and a < end)
+                    terms[start + step, k + more] += side * c
+            terms = {(start, k): c for (start, k), c in terms.items() if c and start < end}
+        integral = total(c * _sinh_integral(end - start, k) for (start, k), c in terms.items())
+        return integral * ratio(exp(-end), 2 ** len(self.distances))
 
     def largest_ratio(self) -> Extended:
         return INF if sign(self.normal) else exp(total(self.distances))

@@ -109,7 +109,7 @@ def _laplaces_hockey_stick(ds: list[Number], r: Number) -> Number:
     excess = (
         count * (exp(-a) * _weighed(-1, k, t - a) - r * exp(a - total(ds)) * _weighed(1, k, t - a))
         for (a, k), count in ways.items()
-        if a < t
+        if count and a < t
     )
     return ratio(total(excess), 2 ** len(ds))
 
