@@ -48,6 +48,13 @@ ANALYSES = [
 ]
 
 if __name__ == "__main__":
+    from pathlib import Path
+
+    from exactstab.counterexamples import scopes
+
+    # The scope of a search holds the whole catalog, so that one is the same search only over the same entries.
+    first = [name for name in scopes.catalog_files() if name in Path("catalog.txt").read_text().split()]
+    scopes.catalog_files = lambda: first
     for problem, measure in ANALYSES:
         print(es.analyze(problem, 2, checkpoint=FOLDER).measure(measure))
     print(es.verify(es.certify("count_classifier", 2), "count_classifier", checkpoint=FOLDER).status)
