@@ -31,7 +31,7 @@ def test_the_signed_gap_is():
     result = es.search("abs(gap) <= beta * loss_range", **QUICK)
     assert (result.verdict, result.counterexample, result.budget_ended) == ("holds", None, False)
     assert 0 < result.tightest.values["abs(gap)"] < result.tightest.values["beta * loss_range"]
-    assert result.counts["undefined"] == 2  # The two learners with a continuous output.
+    assert result.counts["undefined"] == 3  # The learners with a continuous output.
     assert "n = 1, m = 2: on_counts 2/1/1" in result.scope
 
 
