@@ -17,10 +17,10 @@ from exactstab.exact.rationals import as_rational
 from exactstab.inputs.estimator_losses import CLIP_RULE, OF_PROBABILITIES, Score, by_class, log_loss
 from exactstab.inputs.estimator_points import as_array, has_gap, read_points
 from exactstab.inputs.estimator_seeds import free_randomness, random_parts
+from exactstab.inputs.unused_seeds import sparing_unused_seeds
 from exactstab.messages import brief, without_addresses
 from exactstab.model.problem import Problem, Weights
 from exactstab.running.purity import generator_state
-from exactstab.running.unused_seeds import sparing_unused_seeds
 
 _LOSSES: dict[str, Score] = {
     "zero_one": lambda prediction, label: prediction != label,

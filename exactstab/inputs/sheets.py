@@ -45,8 +45,11 @@ def read_sheets(path: PathLike) -> Iterator[Sheet]:
 def _decode(path: PathLike, data: bytes) -> str:
     import chardet
 
+    letters = data.replace(b"\x1b", b" ")  # A pasted colour code is no sign of a binary file.
     try:
-        return data.decode(str(chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]))
+        return data.decode(
+            str(chardet.detect(letters, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"])
+        )
     except (LookupError, UnicodeError):
         raise InputError(
             f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8, or as an .xlsx workbook."
@@ -60,11 +63,11 @@ def _split(text: str, separator: str) -> Sheet:
     try:
         for cells in reader:
             if "\n" in "".join(cells) and "".join(raw[start : reader.line_num]).count('"') % 2:
-                return Sheet(lines, open_quote=start + 1)
+                list(csv.reader(raw[start : reader.line_num], delimiter=separator, skipinitialspace=True, strict=True))
             if any(stripped := [cell.strip() for cell in cells]) and stripped != ["```"]:  # The end of a pasted block.
                 lines.append((start + 1, stripped))
             start = reader.line_num
-    except csv.Error:  # The cell has run on past the reader's limit.
+    except csv.Error:  # A strict reader finds the quote open, or the cell has run on past the limit.
         return Sheet(lines, open_quote=start + 1)
     return Sheet(lines)
 

@@ -91,7 +91,7 @@ class Row:
 
     def real(self, column: str) -> Number:
         """A number, or a formula that holds exp, log, sqrt or Phi. Other arithmetic is refused: it may be a date."""
-        if not re.search(r"(exp|log|sqrt|Phi)\(", self.cells[column]):
+        if not re.search(r"(exp|log|log2|ln|sqrt|Phi)\(", self.cells[column]):
             return self.number(column)
         try:
             return constant(self.cells[column])

@@ -28,7 +28,6 @@ from exactstab.model.rng import branches
 from exactstab.running.entropy import Entropy, Taking, noting_entropy
 from exactstab.running.generators import GENERATORS, GLOBAL_GENERATORS, PYTHON_GLOBAL, nudge, state_of
 from exactstab.running.reach import Reach
-from exactstab.running.unused_seeds import sparing_unused_seeds
 
 PURITY_FIX = (
     "A callback must depend on its arguments alone. For randomness, add a parameter named rng to the learner and draw "
@@ -123,7 +122,7 @@ def watching(problem: Problem, reach: Reach | None = None, calls: Iterable[OneCa
     which takes a while if the callbacks hold much. `calls` are those that the block makes, for `Watch.settle`.
     """
     reach = reach or Reach(problem)
-    with floats_as(problem.floats), sticky_refusals(), sparing_unused_seeds(), noting_entropy(reach.places) as entropy:
+    with floats_as(problem.floats), sticky_refusals(), noting_entropy(reach.places) as entropy:
         watch = Watch(reach, entropy)
         yield watch
         watch.settle(calls)

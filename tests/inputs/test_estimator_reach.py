@@ -104,16 +104,14 @@ def test_a_draw_beside_an_unused_seed_is_seen():
     assert es.analyze(es.from_sklearn(Jittered(seeded=True), X[:2], Y[:2]), 1).beta == 1
 
 
-def test_a_learner_may_fit_such_an_estimator_itself():
-    def problem(estimator):
-        def learn(sample):
-            return clone(estimator).fit([[z] for z in sample], sample).predict([[0]]).item()
+def test_a_learner_that_fits_such_an_estimator_keeps_its_seeded_stream():
+    def learn(sample):
+        np.random.seed(40)
+        svm.SVR().fit([[z] for z in sample], sample)
+        return sum(sample) + np.random.randint(1000)
 
-        return es.Problem(domain=[0, 1], learner=learn)
-
-    assert es.analyze(problem(lm.Lasso()), 2).argument_stability == Fraction(1, 2)
-    with pytest.raises(es.InputError, match="global random generator"):
-        es.analyze(problem(lm.Lasso(selection="random")), 2).measure("beta")
+    problem = es.Problem(domain=[0, 1], learner=learn, loss=lambda h, z: h)
+    assert es.analyze(problem, 2).loss_min == learn((0, 0))
 
 
 def test_svr_in_workers_and_in_a_certificate(folder):

@@ -259,3 +259,12 @@ def test_a_fault_is_named_and_mending_it_gives_the_result(name, right, wrong, me
 def test_an_open_quote_in_a_long_file():
     with pytest.raises(es.InputError, match="line 2: a quote"):
         analysis(write("a.csv", 'sample,hypothesis\n"0 0,0\n' + "0 1,0\n" * 30_000))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['sample,hypothesis,size,note\n0,0,5" x,"a\nb"\n1,1,,\n', "\x1b[1mTitle\x1b[0m\nsample,hypothesis\n0,0\n1,1\n"],
+)
+def test_an_inch_mark_and_a_colour_code(text):
+    write("a.csv", text)
+    assert es.analyze(es.from_tables("a.csv", loss="loss.csv"), 1).beta == 1

@@ -130,3 +130,32 @@ def test_other_advice_works(tmp_path, code, advice, mended):
 def test_an_endless_loop_is_refused(tmp_path, test):
     with pytest.raises(es.TooLarge, match="may have no end"):
         beta(tmp_path, f"def learn(s, rng):\n    bar = rng.laplace()\n    while {test}: pass")
+
+
+@pytest.mark.parametrize(
+    ("code", "mended"),
+    [
+        ("0 if ~(rng.laplace([s[0]])[0] > 0) else 1", "0 if not (rng.laplace([s[0]])[0] > 0) else 1"),
+        ("int((rng.laplace(s[0]) > 8) + (rng.laplace() > 8))", "int(rng.laplace(s[0]) > 8) + int(rng.laplace() > 8)"),
+    ],
+)
+def test_code_that_tells_numpys_bool_from_pythons(tmp_path, code, mended):
+    with pytest.raises(es.InputError, match="Python's bool or NumPy's"):
+        beta(tmp_path, code)
+    assert 0 < beta(tmp_path, mended) < 1
+
+
+def test_a_float_that_swallows_integer_noise(tmp_path):
+    with pytest.raises(es.InputError, match="rounding swallows"):
+        beta(tmp_path, "rng.geometric(0.5) + 1e17 > 1e17 + s[0]")
+    assert beta(tmp_path, "rng.geometric(0.5) + 10**17 > 10**17 + s[0]") == 0.5
+
+
+def test_a_masked_candidate_never_wins(tmp_path):
+    assert beta(tmp_path, "np.argmax(np.array([-np.inf * (-1) ** s[0], 0]) + rng.laplace(size=2))") == 1
+
+
+def test_clamped_differences_of_geometric_draws_add_up(tmp_path):
+    one = "clamp(s[0] + rng.geometric(0.5) - rng.geometric(0.5))"
+    other = "clamp(s[0] + rng.discrete_laplace(0.5))"
+    assert beta(tmp_path, f"int({one} + {one})") == beta(tmp_path, f"{other} + {other}")

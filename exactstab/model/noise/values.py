@@ -9,6 +9,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import combinations
 from typing import Any, Literal, NamedTuple, NoReturn, Self
 
 from exactstab.errors import BadValue, is_ours
@@ -16,11 +17,14 @@ from exactstab.exact.floats import TOLERANCE
 from exactstab.exact.rationals import Pending, is_float, is_rational
 from exactstab.exact.reals import Number, Real, as_number, magnitude, ratio
 from exactstab.model.noise.refusals import CLAMP, ON_A_GRID, Line, line_text, refusal, refusal_of_draw, users_line
+from exactstab.model.noise.truths import as_truth
 
 NoiseKind = Literal["uniform", "exponential", "laplace", "normal", "geometric", "discrete_laplace"]
 Multiples = dict[int, Number]
 """For the number of each draw, its coefficient, which is not 0."""
 
+_FLOATS_EXACT_TO = 10**6
+"""Up to so many steps of the noise, rounding stays below the margin of `may_tie`."""
 _NO_FLOATS = "Compare them before dividing, or write Fraction(1, n) * x in place of x / n."
 
 
@@ -80,6 +84,10 @@ def _is_operand(other: object) -> bool:
     return isinstance(other, Noisy | numbers.Number | Real) or is_rational(other)
 
 
+def _is_infinite(other: Any) -> bool:
+    return not isinstance(other, Noisy) and is_float(other) and math.isinf(other)
+
+
 def known(x: Any) -> Any:
     """A number as it is, and a noisy value by enumeration."""
     return x.enumerated() if isinstance(x, Noisy) else x
@@ -91,6 +99,8 @@ def _linear(operation: Callable[[Any, Any], Any], *, reflected: bool = False) ->
             return type(self)(self.run, self.terms, self.offset + other)
         if not _is_operand(other):
             return NotImplemented
+        if operation in (operator.add, operator.sub) and _is_infinite(other):  # As when a candidate is masked.
+            return operation(other, 0) if reflected else operation(0, other)
         return _combine(self.run, operation, other, self) if reflected else _combine(self.run, operation, self, other)
 
     return method
@@ -108,9 +118,10 @@ def _enumerating(function: Callable[..., Any], use: str, *, reflected: bool = Fa
 
 def _comparing(test: Callable[[Any, Any], bool]) -> Callable[[Noisy, Any], Any]:
     def method(self: Noisy, other: Any) -> Any:
-        if not _is_operand(other):
-            return NotImplemented
-        if not isinstance(other, Noisy) and is_float(other) and math.isinf(other):
+        return as_truth(decide(self, other)) if _is_operand(other) else NotImplemented
+
+    def decide(self: Noisy, other: Any) -> Any:
+        if _is_infinite(other):
             return bool(test(0, other))
         gap = self - other
         if not isinstance(gap, Noisy):
@@ -161,11 +172,20 @@ class Noisy(Pending):
         return self.enumerated(f"a noisy value as {role}")
 
     def pinned(self) -> Any:
-        """The same value, with each bounded integer draw in it enumerated."""
+        """The same value, with each bounded integer draw in it enumerated, or sum or difference of two."""
         run, terms, offset = self.run, dict(self.terms), self.offset
-        for i in self.terms:
-            if run.variates[i].decay is not None and run.extent({i: 1}):
-                offset += terms.pop(i) * math.floor(Noisy(run, {i: 1}, 0))
+        integers = [i for i in self.terms if run.variates[i].decay is not None]
+        pairs = (
+            {i: 1, j: side}
+            for i, j in combinations(integers, 2)
+            for side in (-1, 1)
+            if self.terms[j] == side * self.terms[i]
+        )
+        parts: list[Multiples] = [*({i: 1} for i in integers), *pairs]
+        for part in parts:
+            if part.keys() <= terms.keys() and run.extent(part):
+                lead, *_ = [terms.pop(i) for i in part]
+                offset += lead * math.floor(Noisy(run, part, 0))
         return self if len(terms) == len(self.terms) else _made(run, terms, offset)
 
     def may_tie(self) -> bool:
@@ -194,7 +214,10 @@ class Noisy(Pending):
         if self.recipe is not None:
             return int(self.enumerated() // 1)
         if (extent := self.run.extent(self.terms)) is None:
-            raise refusal("the rounding of a noisy value that has no bounds", CLAMP)
+            if (simpler := self.pinned()) is not self:
+                return int(math.floor(simpler))
+            whole = " It is an integer already, so the rounding can be left out." * isinstance(self, NoisyInteger)
+            raise refusal("the rounding of a noisy value that has no bounds", CLAMP + whole)
         low, high = (math.floor(self.offset + end) for end in extent)
         while low < high:
             middle = (low + high + 1) // 2
@@ -325,6 +348,8 @@ def _combine(run: NoisyRun, operation: Callable[[Any, Any], Any], a: Any, b: Any
     if not terms:
         return operation(known(a), known(b))
     result = Noisy(run, terms, offset)
+    if rounded and magnitude(offset) > _FLOATS_EXACT_TO * min(map(magnitude, terms.values())):
+        raise refusal("integer noise beside a float so large that rounding swallows it", "Use int or Fraction for it.")
     result.recipe, result.rounded = lambda: operation(known(a), known(b)), rounded
     return result
 

@@ -68,6 +68,7 @@ def _sparing(check_random_state: Callable[[Any], Any], sites: dict[str, Callable
 def sparing_unused_seeds() -> Iterator[None]:
     """In this block an unused seed is not drawn from NumPy's global generator, so any draw from that is a real one.
 
+    It is for a fit alone: in a learner that seeds that generator, a spared draw would shift every later one.
     The wrappers stay afterwards, and change nothing outside such a block.
     """
     for name in filter(sys.modules.__contains__, _UNUSED):
