@@ -19,10 +19,11 @@ Weights = tuple[Fraction, ...]
 
 QUARTERS = [Fraction(k, 4) for k in range(5)]
 LEARNERS = sorted(f.name[:-3] for f in files("exactstab.catalog.learners").iterdir() if f.name.endswith(".py"))
-# A continuous output has no exact gap. The Gaussian example below takes it up.
+# A continuous output has no exact gap, and the Gaussian example below takes it up. Floats cannot decide an identity.
+INEXACT = ("gaussian_mean", "laplace_mean", "laplace_histogram", "logistic_sgd")
 CATALOG: dict[str, Any] = {
     "over": {
-        "problem": [name for name in LEARNERS if name not in ("__init__", "gaussian_mean", "laplace_mean")],
+        "problem": [name for name in LEARNERS if name not in ("__init__", *INEXACT)],
         "n": lambda problem: [1] if problem.startswith("liu_lu") else [1, 2, 3],
     },
     "wide": {"n": lambda problem: [1, 2] if problem.startswith("liu_lu") else [1, 2, 3, 4]},
@@ -137,7 +138,7 @@ KERNELS: dict[str, Any] = {
 ledger.claim(
     "theorem",
     "Theorem",
-    "The expected gap is at most (b - a) beta in size, for each finite learner in the catalog.",
+    "The expected gap is at most (b - a) beta in size, for each exact, finite learner in the catalog.",
     "abs(gap) <= loss_range * beta",
     given="loss_range * beta > 0",  # Elsewhere both sides are 0, which `sharper` checks.
     **CATALOG,

@@ -69,7 +69,7 @@ def any_split(keys: Iterable[Hashable]) -> bool:
         size = max((abs(x) for x in numbers if type(x) is not int), default=0)  # A label or a count sets no scale.
         if numbers:
             groups[frame].append([float(size), *map(float, numbers)])
-    return any(_has_close_rows(np.array(rows)) for rows in groups.values() if len(rows) > 1)
+    return any(_has_close_rows(np.array(rows, float)) for rows in groups.values() if len(rows) > 1)
 
 
 def _frame(key: Any, numbers: list[Any]) -> Hashable:

@@ -49,7 +49,7 @@ def test_in_the_enumeration_of_rng(monkeypatch):
     ],
 )
 def test_in_both_enumerations_alike(monkeypatch, engine, replay, said):
-    monkeypatch.setattr("exactstab.checker.replay.second_opinion._SECONDS", 100)
+    monkeypatch.setattr("exactstab.checker.replay.second_opinion._EFFORT", (500, 500, 0))
     problem = on_bits(es.on_counts(lambda counts, rng: rng.choice(sorted(counts.elements()))))
     summary = rejected(monkeypatch, problem, 12, "beta", (rng, "_tally", engine), (branches.Scripted, "_place", replay))
     assert "With a seeded random.Random" in summary

@@ -28,7 +28,7 @@ def test_answered(name, n, values, engine):
 
 
 @ENGINES
-@pytest.mark.parametrize(("name", "word"), [("dropped_attribute", "identify"), ("numpy_randint", "es.Rng")])
+@pytest.mark.parametrize(("name", "word"), [("dropped_attribute", "identify"), ("numpy_randint", "rng.integers")])
 def test_refused(name, word, engine):
     outcome = run("analyze", FAULTS / f"{name}.py", "--n", 2, "--engine", engine)
     assert outcome.code == 2

@@ -215,7 +215,8 @@ class Noisy(Pending):
             return int(self.enumerated() // 1)
         if (extent := self.run.extent(self.terms)) is None:
             if (simpler := self.pinned()) is not self:
-                return int(math.floor(simpler))
+                below: int = math.floor(simpler)
+                return below
             whole = " It is an integer already, so the rounding can be left out." * isinstance(self, NoisyInteger)
             raise refusal("the rounding of a noisy value that has no bounds", CLAMP + whole)
         low, high = (math.floor(self.offset + end) for end in extent)
