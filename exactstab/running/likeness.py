@@ -85,7 +85,7 @@ def _frame(key: Any, numbers: list[Any]) -> Hashable:
 
 def _has_close_rows(table: Any) -> bool:
     """The first column is each row's size. Beside a size of 0, the tolerance is absolute."""
-    table = table[np.argsort(table[:, 1:] @ np.cos(np.arange(1, table.shape[1])))]
+    table = table[np.argsort(table[:, 1:] @ np.cos(np.arange(1, table.shape[1], dtype=float)))]
     sizes = np.stack([table[:-1, 0], table[1:, 0]])
     scales = np.where(sizes.min(axis=0) > 0, sizes.max(axis=0), sizes.max(axis=0) > 0)
     distances = np.abs(np.diff(table[:, 1:], axis=0)).max(axis=1)
