@@ -181,7 +181,7 @@ class Noisy(Pending):
             for side in (-1, 1)
             if self.terms[j] == side * self.terms[i]
         )
-        parts: list[Multiples] = [*({i: 1} for i in integers), *pairs]
+        parts: list[Any] = [*({i: 1} for i in integers), *pairs]
         for part in parts:
             if part.keys() <= terms.keys() and run.extent(part):
                 lead, *_ = [terms.pop(i) for i in part]
