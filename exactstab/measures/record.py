@@ -28,7 +28,7 @@ Exact: TypeAlias = Fraction | Real
 class WitnessKind(Enum):
     """The fields of a measure's witness. A remove-one witness also has `larger`."""
 
-    NONE = ()
+    NONE = ""  # Early releases of Python 3.11 lose the value of a member that is an empty tuple.
     INDEX = ("index",)
     PAIR = ("sample", "neighbor", "index")
     PAIR_AND_POINT = (*PAIR, "point")
