@@ -42,7 +42,6 @@ def encode_item(item: Any, *, rough: bool = False) -> Any:
 
     Some certificates have a `rough` spelling, where a long double is rounded and others' numbers and arrays are text.
     """
-    encode = partial(encode_item, rough=rough)
     if isinstance(item, Enum) and not isinstance(item, numbers.Real):
         return {"object": f"{type(item).__name__}.{item.name}"}
     if item is None or isinstance(item, str | bool):
@@ -51,13 +50,14 @@ def encode_item(item: Any, *, rough: bool = False) -> Any:
         return _by_text(item)  # Its own `==` may read more than the numbers that it lists.
     if isinstance(item, numbers.Integral):
         return int(item) if int(item).bit_length() < 2000 else {"integer": rational_text(int(item))}
-    if is_float(item) and (rough or binary_value(item) is None or binary_value(item) == binary_value(float(item))):
+    if is_float(item) and (rough or _fits_a_float(item)):
         return float(item) if math.isfinite(item) else {"float": str(float(item))}
     foreign = not rough and (is_rational(item) or is_float(item))
     if foreign or isinstance(item, Fraction) or (isinstance(item, Decimal) and item.is_finite()):
         return {"fraction": rational_text(as_rational(item, "a point", binary=True))}
     if isinstance(item, Real):
         return {"real": formula(item)}
+    encode = partial(encode_item, rough=rough)
     if isinstance(item, tuple | list):
         return [encode(part) for part in item]
     if isinstance(item, Mapping):
@@ -70,6 +70,10 @@ def encode_item(item: Any, *, rough: bool = False) -> Any:
         fields = {field.name: encode(getattr(item, field.name)) for field in dataclasses.fields(item)}
         return {"object": type(item).__name__, "fields": fields}
     return _by_text(item)
+
+
+def _fits_a_float(item: Any) -> bool:
+    return type(item) is float or (exact := binary_value(item)) is None or exact == binary_value(float(item))
 
 
 def _by_text(item: Any) -> Any:

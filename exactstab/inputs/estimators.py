@@ -20,7 +20,7 @@ from exactstab.inputs.estimator_seeds import free_randomness, random_parts
 from exactstab.inputs.unused_seeds import sparing_unused_seeds
 from exactstab.messages import brief, without_addresses
 from exactstab.model.problem import Problem, Weights
-from exactstab.running.purity import generator_state
+from exactstab.running.generators import generator_state
 
 _LOSSES: dict[str, Score] = {
     "zero_one": lambda prediction, label: prediction != label,

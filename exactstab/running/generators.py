@@ -51,3 +51,8 @@ def nudge(generator: Any) -> None:
         generator.random_raw()
     elif not isinstance(generator, np.random.SeedSequence):
         generator.random()
+
+
+def generator_state() -> object:
+    """The state of the global generators of Python and NumPy."""
+    return list(map(state_of, GLOBAL_GENERATORS))

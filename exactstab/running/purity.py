@@ -15,7 +15,6 @@ from exactstab.limits import Limits
 from exactstab.messages import brief, count_text, shorten
 from exactstab.model.noise.truths import comparisons_giving
 from exactstab.model.problem import Problem
-from exactstab.running.generators import GLOBAL_GENERATORS, state_of
 from exactstab.running.kept import KeptState
 from exactstab.running.outputs import Hypothesis, Outputs
 from exactstab.running.reach import Reach
@@ -38,11 +37,6 @@ class TwoAnswers(InputError):
 
     def __str__(self) -> str:
         return f"{self.what} {PURITY_FIX}"
-
-
-def generator_state() -> object:
-    """The state of the global generators of Python and NumPy."""
-    return list(map(state_of, GLOBAL_GENERATORS))
 
 
 def watching_runs(

@@ -52,7 +52,7 @@ def _continuous_label(h: Any) -> Any:
 class Matcher:
     def __init__(self, e: Evidence, observer: Observer) -> None:
         self.e, self.observer, problem, data = e, observer, observer.problem, e.document.data
-        domains = [[text_of(encode_item(z, rough=rough)) for z in problem.domain] for rough in (False, True)]
+        domains = ([text_of(encode_item(z, rough=rough)) for z in problem.domain] for rough in (False, True))
         require(list(e.places) in domains, "The target has another domain than the certificate.")
         require(list(problem.distribution) == e.p, "The target has another distribution than the certificate.")
         require(e.identified == (problem.identify is not None), "The target and the certificate differ on `identify`.")
