@@ -1,4 +1,8 @@
-"""The seeds of a scikit-learn estimator, and the refusal of one that lacks them."""
+"""The seeds of a scikit-learn estimator, and the refusal of one that lacks them.
+
+An estimator of scikit-learn needs none if it draws nothing, or only a seed that `unused_seeds` lists. That exemption is
+for `from_sklearn` alone. An estimator of another library must always set its random_state, if it has one.
+"""
 
 from __future__ import annotations
 

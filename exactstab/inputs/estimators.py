@@ -212,9 +212,13 @@ def from_sklearn(
 ) -> Problem:
     """The problem whose points are the pairs (row of X, label), and whose hypothesis is the predictions at them all.
 
+    `X` is a list of rows, a flat list of one feature, an array, a sparse matrix, which is made dense, or a data frame
+    of pandas, polars or Arrow, which keeps its columns and types. A missing value is None in a point. No pair repeats.
+
     `loss` is "zero_one" (the default for a classifier), "squared" (for a regressor), "absolute", or a function of
     (prediction, label), which is given floats as exact fractions. "log" and "brier" score predict_proba, and so does a
-    function with method="predict_proba": its prediction is a dict from classes to probabilities.
+    function with method="predict_proba": its prediction is a dict from classes to probabilities. The hypothesis
+    then holds the probabilities of all the classes of `y`, in rising order.
 
     A classifier that cannot be fitted on a sample of one class predicts that class, and n_neighbors is cut to the
     sample's size; results state both rules. Free randomness is refused; a fixed seed is reported.

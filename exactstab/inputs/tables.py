@@ -186,6 +186,12 @@ def from_tables(learner: PathLike, *, loss: PathLike, multisets: bool = False, f
     loss, and its points are the domain. With `multisets`, one row stands for every order of its sample.
     A sample may also have a column for each position, and the losses may be a matrix. With floats="approx",
     probabilities that sum to 1 within 1e-9 are rescaled.
+
+    Cells may be parted by commas, semicolons, tabs, bars, or spaces as R writes them, in UTF-8, UTF-16 or Windows-1252.
+    Columns come in any order. Stray spaces, empty rows, a title, a repeated header and an index column are passed over.
+    A merged cell stands in each of its places. A sample that is shorter than its positions ends in blanks or NA.
+    What Python, NumPy and R print is read too: Fraction(1, 2), np.float64(0.5), array([0, 1]), [0 1] and TRUE.
+    Digits may be grouped, as in 1,250.5. Quoted text is written as in Python.
     """
     if hasattr(learner, "columns") or hasattr(loss, "columns"):
         raise InputError("A table is given as a data frame. Save it, as with pandas' to_csv, and give the file's name.")

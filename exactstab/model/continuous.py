@@ -96,6 +96,7 @@ class Independent(Continuous):
     """A vector of independent `Normal` and `Laplace` coordinates, with plain numbers among them.
 
     `parts` is a tuple, list, array or dict, which may nest. It is kept as flat `parts`, and the `shape` around them.
+    The plain parts may also be text or None, and the order of a dict's keys does not count.
 
     >>> Independent([Laplace(0, 1), (2, Normal(3, 1))])
     [Laplace(0, 1), (2, Normal(3, 1))]

@@ -1,6 +1,10 @@
 """When two hypotheses are equal by *value*, as with `==`.
 
 A value is keyed by its parts only where its `==` is one that `parts` lists. Any other `==` is asked itself.
+
+- Numbers of different libraries are equal if their exact values are. A real has a value if it is `is_canonical`.
+- Arrays, dense or sparse, are equal in shape, field names, mask and unmasked values.
+- An `OrderedDict` of two keys or more equals only another in the same order. A `Counter` drops its counts of 0.
 """
 
 from __future__ import annotations

@@ -95,6 +95,10 @@ def iterate(
     Each z is a uniform point of the sample. With `order="shuffled"` it is the next of a random order of the sample,
     which is drawn afresh for each pass. The step, states, laws and `rng` are as for `online`.
 
+    The cost grows with the count vectors, the steps and the states. The last pass may be partial, and each pass after
+    the first is walked from every state, which costs more. The step may not overwrite a variable outside it, even as
+    scratch space; a cache, a count of calls and a growing log are allowed.
+
     >>> iterate(0, lambda w, z, t: w + z, steps=2, order="shuffled")((0, 0, 1))
     Law({0: 1/3, 1: 2/3})
     """

@@ -48,6 +48,8 @@ class Density(NotAValue, ABC):
 class Law(NotAValue, Generic[T_co]):
     """An immutable law on finitely many outcomes. `Law({h: p})` takes probabilities that sum to exactly 1.
 
+    Two formulas for one real number stay two outcomes, but `probability` adds them up.
+
     >>> from fractions import Fraction
     >>> coin = Law({"heads": Fraction(1, 3), "tails": Fraction(2, 3)})
     >>> Law.product(coin, coin).map(lambda pair: pair.count("heads"))

@@ -138,6 +138,8 @@ def online(start: Any, step: Callable[..., Any], finish: Callable[..., Any] = _i
     The step may leave out t. Each of the three may give a `Law`, and the two functions may take `rng`. Every call gets
     its own copy of the state. States that no code could tell apart merge, so the cost follows the number of states.
 
+    For remove-one measures, t ends at n - 1. A range of sizes shares one walk, unless the problem is a function of n.
+
     >>> online(0, lambda w, z: (w + z + 1) // 2)((5, 5, 0))
     2
     """

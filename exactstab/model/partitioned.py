@@ -175,7 +175,8 @@ def partitioned(cells: Iterable[Cell]) -> Problem:
 
     A point falls in one given copy with probability proportional to `weight`, and then follows that cell's
     distribution. Each copy learns from its own counts, with its own randomness, and scores its own points. The
-    hypothesis is the tuple of all copies' hypotheses. The cost does not grow with `copies`.
+    hypothesis is the tuple of all copies' hypotheses. The cost does not grow with `copies`, except
+    for the law of `G` where an empty cell gives random hypotheses of unequal risk.
 
     >>> from exactstab import analyze, load
     >>> analyze(partitioned([Cell(load("majority_vote"), copies=10**6)]), n=2).gap

@@ -43,10 +43,16 @@ class Problem:
     - `learner`: a function of the ordered sample, or a learner of another form such as `on_counts`.
     - `loss`: `loss(h, z)`, an exact number. Without it, only the measures of the law are defined.
     - `distribution`: uniform by default, else a sequence in domain order, or a mapping or a Series from points.
+      A Series is read in order if its labels are the row numbers, or those of a Series given as `domain`.
     - `identify`: gives a key to hypotheses that do not compare by value, such as functions.
     - `floats`: "approx" accepts floats everywhere, and leaves undecided what rounding could decide. "binary" accepts
-      them as losses alone. By default an inexact one is refused.
+      them as losses alone. By default an inexact one is refused. A `floats` given to a command or a call overrides
+      this, and also applies while the problem file runs.
     - `neighbors`: "replace", "replace:k", "remove", "shift:d", or a function that yields the neighbours of a sample.
+
+    Exact numbers are int, bool, Fraction, Decimal, `Real`, and the rationals of NumPy, SymPy, gmpy2 and FLINT. The
+    floats of SymPy, gmpy2 and mpmath count as floats, at their full precision. A loss may be negative.
+    Outside a callback, `problem.learner(sample)` gives the law of a learner that takes `rng`.
 
     >>> Problem(domain=[0, 1], learner=max, loss=lambda h, z: h != z).distribution
     (Fraction(1, 2), Fraction(1, 2))

@@ -60,7 +60,15 @@ class Fork:
 
 
 class Rng(NoiseMethods, NumpyDraws):
-    """The exact counterpart of `random.Random` and of NumPy's `Generator`, with `flip` and `draw` besides."""
+    """The exact counterpart of `random.Random` and of NumPy's `Generator`, with `flip` and `draw` besides.
+
+    Where the two differ it follows Python, unless the callback declares `rng` as NumPy's: by the annotation
+    `np.random.Generator`, by a default that is one, or by calling `np.random.default_rng(rng)`. It then has NumPy's
+    methods with `spawn`, and keeps `flip`, `draw` and `discrete_laplace`.
+
+    NumPy's methods keep their broadcasting, result types and errors, but `multinomial` rescales floats that sum to 1
+    within 1e-9. Noise may have irrational parameters. Given `size` or an array, it is an array of objects.
+    """
 
     def __init__(self, limits: Limits, pick: Callable[[int], int] | None = None) -> None:
         self._limits, self._pick = limits, pick

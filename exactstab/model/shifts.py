@@ -1,4 +1,9 @@
-"""The closed forms of the divergences between two continuous outputs whose coordinates agree in family and scale."""
+"""The closed forms of the divergences between two continuous outputs whose coordinates agree in family and scale.
+
+`beta` and `delta` are exact, but undecided past about 10 distinct distances of Laplace coordinates, or 58 equal ones.
+`ratio_at(d)` is exact where one Laplace coordinate moves, and else an enclosure of about 30 digits. Where both families
+move, `beta` and `delta` are undefined, and so is `ratio_at(d)` unless d is 0 or 1.
+"""
 
 from __future__ import annotations
 

@@ -5,6 +5,11 @@
         watch.settle(calls_on(problem, datasets))  # The datasets that were run. Optional, and free for most problems.
 
 Nothing here numbers or merges outputs.
+
+A generator may be seeded once, with a small seed, if every call draws from a copy or puts its state back. A global one
+must then be seeded by the problem file, after its last draw there. Behind a cache, setting the state of a NumPy object
+is not seen as a seed: call `seed`, or make a new generator. A callback may catch the ValueError of the mathematics, as
+from es.log(0), a law with no outcome, a scale of 0 or an empty population. That is no refusal.
 """
 
 from __future__ import annotations

@@ -4,6 +4,8 @@ Let each point z of the whole domain come a Poisson number of times, with mean n
 and given that there are n points in all, the sample has its true law. So the probability of a gap is that of the gap
 together with n points, over the known chance of n points. Whatever is left out or rounded off only lowers the first.
 Nothing is assumed of the learner on counts that were not run: their mass is missing, and may lie anywhere.
+
+The cost grows slowly with n if most cells are empty, and like n or faster if they hold many points.
 """
 
 from __future__ import annotations

@@ -11,6 +11,8 @@ from exactstab.model.noise.values import Noisy
 def argmax(values: Iterable[Any]) -> int:
     """The first place of the largest value, as `np.argmax` gives it, but much quicker for many noisy values.
 
+    For that, each must be a number plus a fresh draw, and the draws all Laplace or exponential, or all integers.
+
     >>> argmax([1, 3, 3])
     1
     """
