@@ -109,6 +109,16 @@ def verify(
     The target of an approximate certificate is built with floats="approx"; `floats` repeats any other override.
     With `neighbors`, the certificate must be for that relation. A certificate names no code, so one with measures of
     your own is "partial" unless `define` gives them.
+
+    A replay needs the certificate's form, domain, distribution and parameters. A measure stated as undefined must be
+    so for the target, and any float that the target meets must be declared. For an irrational value, a witness passes
+    if a quick proof cannot tell its value from the stated one. Reals that are too close to tell apart, or hypotheses
+    that print alike and cannot be matched, make the result "partial".
+
+    The checker works by the definitions. For `cmi` it takes (2m^2)^n steps on an ordered table, and C(n + m^2 - 1, n)
+    on counts. Under shift:d it compares every distinct pair of laws. Of the branches of a draw, a replay merges only
+    the same point of the domain, and equal numbers, texts or tuples of these. It runs every step of an online learner
+    on every state, whatever `sample` is.
     """
     plan = ReplayPlan(sample, limits, progress, Execution(jobs, scheduler, checkpoint))
     if neighbors is not None and problem is None:

@@ -66,7 +66,10 @@ class Case:
         return {result.expression.text: result.value for result in self._details.results}
 
     def save(self, path: PathLike) -> list[Path]:
-        """Write a problem file that `analyze` replays, or tables if the name ends in .csv. Gives the files."""
+        """Write a problem file that `analyze` replays, or tables if the name ends in .csv. Gives the files.
+
+        A problem file needs none of the original code, and keeps any shared seeds. Tables keep no parameters.
+        """
         lines = [f"  {text} = {'none' if x is None else exact_text(x, PROSE)}" for text, x in self.values.items()]
         comment = "\n".join([self._details.heading, f"It is {self.source}. At n = {self.n}:", *lines])
         seeded, own = self._details.shares_a_seed and draws(self.problem), self.problem.defined

@@ -68,6 +68,13 @@ def search(
     `given` are premises, and `define` adds measures of your own. `budget` is the most seconds to spend, and sets the
     number of guided cases. `neighbors` replaces the target's relation, or names that of the tables and the catalog.
 
+    A target's cases of one size are ordered by the denominator of P, then those of the parameters, then as given. They
+    include its own P, and probabilities of zero. On a grid, P has denominators up to `denominator` or m, whichever is
+    more. The budget never interrupts a call of a learner, nor the confirmation of the result.
+
+    Under a measure of your own, tables always vary P and the loss, come in every renaming, and have rows for n - 1
+    points. If that measure raises on an entry of the catalog, the case is undefined.
+
     >>> found = search("E(abs(G)) <= beta * loss_range")
     >>> print(found.verdict, found.counterexample.n, found.counterexample.values["E(abs(G))"])
     refuted 1 1/2

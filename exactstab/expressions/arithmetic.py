@@ -78,7 +78,10 @@ def _ends(x: Operand) -> list[Extended]:
 
 
 def apply(kind: str, operands: Sequence[Operand], limits: Limits) -> Operand:
-    """One operator or function. What has no value, such as 1/0, raises `Undefined`."""
+    """One operator or function. What has no value, such as 1/0, raises `Undefined`.
+
+    So do log(0), a root of a negative number, inf - inf, 0*inf and an infinite exponent. Bounds give bounds.
+    """
     exact = [x for x in operands if not isinstance(x, Bounds)]
     if len(exact) < len(operands):
         return _on_bounds(kind, operands, limits)

@@ -63,6 +63,11 @@ class Ledger:
         `check` and `given` are expressions, or functions of the axes and of `analysis`. Without `check`, this
         decorates the function. `wide` replaces axes of `over` in a wide run. `neighbors` replaces the problem's
         relation. `prove` also asks for a proof for every n: True, or conditions as `for_all` of `es.prove` takes them.
+
+        `problem` is what `load` takes, and a path in it starts at the working directory. `expected` is "holds",
+        "refuted" or "undefined". A function gives the last verdict by raising `Undefined`; any other exception is an
+        error. An axis is an iterable, one number or text, a mapping from labels to values, or a function of earlier
+        axes. Each value of `distribution` is a whole one, as in [["1/3", "2/3"]]. An axis `neighbors` is not special.
         """
         with blame(id):
             if expected not in ("holds", "refuted", "undefined"):

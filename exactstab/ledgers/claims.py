@@ -81,7 +81,11 @@ class ClaimResult:
     """Whether every combination of those values is such a case."""
     counts: CaseCounts
     evidence: Observation | None
-    """The tightest case of a claim that holds. Otherwise the first case that has the claim's verdict."""
+    """The tightest case of a claim that holds. Otherwise the first case that has the claim's verdict.
+
+    The tightest has the least slack, and among ties the largest bound in size. A chain or an `and` is split into its
+    comparisons, where an `==` counts only if there is no inequality. `or`, `not` and `!=` have no slack.
+    """
     equality: bool | None
     """Whether a value equals its bound in any case. None if no numbers were compared, or if that is undecided."""
     reason: str | None

@@ -158,7 +158,8 @@ class SeedMeasures(Measured):
         WitnessKind.PAIR_AND_POINT,
         CHOSEN,
     )
-    """Uniform stability when both runs get the same positions from `rng`."""
+    """Uniform stability when both runs get the same positions from `rng`. With no `rng`, it is `gamma`, and keeps
+    the shortcut of the learner's form."""
     shared_distance: Measure[Exact] = Measure(
         "max of E||A(S;r) - A(S';r)|| over replace-one neighbours S, S', with one seed r and the Euclidean norm",
         _shared_distance,

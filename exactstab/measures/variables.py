@@ -21,7 +21,8 @@ class VariableMeasures(Measured):
         own_limit=lambda form: admit_redraws(as_enumerated(form)),
         numbers=("gamma",),
     )
-    """The law of the change of the loss at a fresh point, when one point is redrawn."""
+    """The law of the change of the loss at a fresh point, when one point is redrawn. It is symmetric about 0, and at
+    most the replace-one `gamma` in size."""
     Change_loo: Variable = Variable(
         "l(S,z) - l(S\\i,z), for a uniform i and a fresh z",
         lambda job: Finding(change_loo_law(as_enumerated(job.form))),
@@ -30,7 +31,8 @@ class VariableMeasures(Measured):
         slower=Slower(2, 10),
         numbers=("gamma_loo", "hypothesis_stability"),
     )
-    """The law of the change of the loss at a fresh point, when one point is removed."""
+    """The law of the change of the loss at a fresh point, when one point is removed. It is at most `gamma_loo` in size,
+    and its mean size is the mean over i of what `hypothesis_stability` maximizes."""
     Risk: Variable = Variable(
         "population risk of the drawn hypothesis",
         lambda job: Finding(job.form.risk_law()),
@@ -46,4 +48,5 @@ class VariableMeasures(Measured):
         neighbors=REMOVE,
         slower=Slower(1, 3),
     )
-    """The law of the population risk less the leave-one-out error, both averaged over the learner's randomness."""
+    """The law of the population risk less the leave-one-out error, both averaged over the learner's randomness.
+    Its mean is that of `Change_loo`: the risk on n points less that on n - 1."""

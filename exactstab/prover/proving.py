@@ -50,6 +50,11 @@ def prove(
     as "n >= 2" does, or frees a parameter, as "lam > 0" does, or is "p", which frees the distribution. After `budget`
     seconds the verdict is "undecided".
 
+    Formulas are found among quotients of polynomials of low degree, also inside one log, exp or Phi. An online
+    learner's gap may have only a recurrence, and then a bound needs some room at large n. For its other measures,
+    random steps usually leave only the upper bound that one step gives. Against an upper bound, the learner is run on
+    just two neighbours, given by their counts, so n may be huge. For any other claim the engine must reach that n.
+
     >>> prove("count_classifier", "beta == 1/n").verdict
     'proved'
     >>> prove("count_classifier", "gap", for_all="p").formula

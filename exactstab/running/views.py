@@ -33,11 +33,15 @@ class Members(ABC):
 
     @property
     def hypotheses(self) -> tuple[Any, ...]:
-        """Each that the learner can give on n points. Numbers are in rising order. Under `identify`, their keys."""
+        """Each that the learner can give on n points. Under `identify`, their keys.
+
+        Numbers come in rising order, then texts by code point, then tuples, lists and arrays part by part. The order
+        of anything else means nothing. The items of `law(S)` are in the same order.
+        """
         return self._reading.hypotheses()
 
     def law(self, S: Any) -> Law[Any]:
-        """The law of the learner's output on S."""
+        """The law of the learner's output on S. Arrays in it are read-only and hashable."""
         return self._reading.law(S)
 
     def loss(self, S: Any, z: Any) -> Any:

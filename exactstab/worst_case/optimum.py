@@ -105,6 +105,9 @@ def worst(
     bounds, and its `optimum` is None. `floats="approx"` reads a float in the constraint or in the distribution as the
     decimal that it prints as; the optimum is exact for those. Neighbours are always replace-one.
 
+    The threshold t is rational, and may name `gamma`. Building the program and checking the result are outside the
+    budget. Against a target, `verify` matches points by their place in the domain, and hypotheses by their losses.
+
     >>> worst(m=3, n=3, beta="2/5").optimum
     Fraction(32, 135)
     """

@@ -3,7 +3,6 @@
 import re
 
 from exactstab.measures.registry import MEASURES
-from exactstab.model.neighbors import REMOVE
 from tests.support import TESTS
 
 PAGE = TESTS.parent / "docs" / "measures.md"
@@ -11,18 +10,12 @@ PAGE = TESTS.parent / "docs" / "measures.md"
 
 def _row(measure):
     name = measure.name + (f"({measure.argument.name})" if measure.argument else "")
-    fields = [
-        *measure.witness.value,
-        *["larger"] * ("neighbor" in measure.witness.value and measure.neighbors is REMOVE),
-    ]
     definition = re.sub(r"[|*]", r"\\\g<0>", measure.convention)
-    return (
-        f"| `{name}` | {definition} | {', '.join(f'`{field}`' for field in fields)} | {'yes' * measure.closed_form} |\n"
-    )
+    return f"| `{name}` | {definition} |\n"
 
 
 def with_table(page):
-    header = "| Name | Definition | Witness | Closed form |\n|---|---|---|---|\n"
+    header = "| Name | Definition |\n|---|---|\n"
     before, _, rest = page.partition(header)
     return before + header + "".join(map(_row, MEASURES.values())) + re.sub(r"^(\|.*\n)*", "", rest, count=1)
 

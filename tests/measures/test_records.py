@@ -64,3 +64,6 @@ def test_completion_and_the_manual_list_every_record():
     assert complete_measure("2*ga") == [f"2*{name}" for name in MEASURES]
     page = PAGE.read_text(encoding="utf-8")
     assert page == with_table(page), "Run: python -m tests.measures.table"
+    names, closed = list(MEASURES), [name for name, measure in MEASURES.items() if measure.closed_form]
+    assert f"The rows from `{closed[0]}` to `{closed[-1]}` have closed forms" in page
+    assert closed == names[names.index(closed[0]) : names.index(closed[-1]) + 1]
