@@ -113,7 +113,8 @@ def verify(
     A replay needs the certificate's form, domain, distribution and parameters. A measure stated as undefined must be
     so for the target, and any float that the target meets must be declared. For an irrational value, a witness passes
     if a quick proof cannot tell its value from the stated one. Reals that are too close to tell apart, or hypotheses
-    that print alike and cannot be matched, make the result "partial".
+    that print alike and cannot be matched, make the result "partial". The target must have the certificate's relation,
+    or the one that --neighbors replaced in `certify`.
 
     The checker works by the definitions. For `cmi` it takes (2m^2)^n steps on an ordered table, and C(n + m^2 - 1, n)
     on counts. Under shift:d it compares every distinct pair of laws. Of the branches of a draw, a replay merges only

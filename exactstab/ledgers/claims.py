@@ -157,7 +157,8 @@ def _notebook_row(claim: ClaimResult) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class CheckResult:
-    """What `check` found. `result["id"]` is the row of one claim."""
+    """What `check` found. `result["id"]` is the row of one claim. Its table shows a long value as a decimal, with ~ if
+    that is rounded. JSON and CSV have it in full."""
 
     titles: Mapping[str, str]
     """The title of each ledger, by its name."""
