@@ -48,22 +48,26 @@ def front_page():
     return text
 
 
-def entry(item):
-    """In place of an item of api.md: the name's typed signature, docstring and members, then the item's links."""
-    name, links = item[1], ", ".join(re.findall(r"\[[^]]+\]\([^)]+\)", item[2]))
+def entry(name, signature):
+    """The name's typed signature, docstring and members."""
     if not isinstance(value := getattr(exactstab, name), type):
         directive = f"autofunction:: exactstab.{name}"
     else:
         # A class that users are only handed has no signature in api.md, and gets none here.
-        arguments = "" if item[0].startswith(f"- `es.{name}(") else "()"
+        arguments = "" if signature else "()"
         directive = f"{'autoexception' if issubclass(value, Exception) else 'autoclass'}:: exactstab.{name}{arguments}"
-    return f"```{{eval-rst}}\n.. {directive}\n```\n\nSee {links}.\n\n"
+    return f"```{{eval-rst}}\n.. {directive}\n```\n\n"
+
+
+def entries(item):
+    """In place of a list item of api.md, which has one name or several."""
+    return "".join(entry(*found) for found in re.findall(r"`es\.(\w+)(\(?)", item[0]))
 
 
 def adapt(app, page, source):
     text = front_page() if page == "index" else source[0].replace("](../README.md", "](index.md")
     if page == "api":
-        text = re.sub(r"^- `es\.(\w+).*\n((?:  .*\n)+)", entry, text, flags=re.MULTILINE)
+        text = re.sub(r"^- `es\..*\n", entries, text, flags=re.MULTILINE)
     # A linked file of the checkout becomes a download. A folder cannot, so its link becomes text.
     source[0] = re.sub(r"\[([^][]+)\]\((\.\./[^)]+)\)", lambda m: m[1] if (DOCS / m[2]).is_dir() else m[0], text)
 

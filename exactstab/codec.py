@@ -1,4 +1,8 @@
-"""Values, points and hypotheses as JSON."""
+"""Values, points and hypotheses as JSON.
+
+Three other stored formats spell values: checkpoints (running/portable.py), table cells (inputs/table_names.py) and
+problem files (inputs/problem_writer.py).
+"""
 
 from __future__ import annotations
 

@@ -15,6 +15,11 @@ MOST_VALUES = 100_000
 class Limits:
     """Each field has a flag of the same name: `datasets` is `--max-datasets`.
 
+    Other work counts towards `datasets` by the time that it takes, in runs of a quick learner: a wide domain, the
+    states of an online learner, polynomials, and the pairs and values in the law of a random variable. So does a sum
+    of fractions with long, unrelated denominators. Its estimate is good to a factor of about two, and leaves out the
+    partial sums of worker processes. One within the default can take minutes, which `enclose` may avoid.
+
     >>> Limits(datasets=10**9).datasets
     1000000000
     """
@@ -26,11 +31,14 @@ class Limits:
     branches: int = 1_000_000
     """Leaves of the tree of `rng` choices on one dataset. Its depth is limited to the square root."""
     edges: int = 2_000_000
-    """Edges of a networkx graph."""
+    """Edges of a networkx graph. The default engine builds only a small one, for its cross-check."""
     digits: int = 2_000_000
     """Digits of a number that an expression makes. Its characters are limited to the same."""
     steps: int = 20_000_000
-    """Exact steps of `cmi`, `worst_gap`, `worst` and own measures, whose cost the number of datasets does not tell."""
+    """Exact steps of `cmi`, `worst_gap`, `worst` and own measures, whose cost the number of datasets does not tell.
+
+    `cmi` takes (m(m + 1))**n on ordered datasets. `worst_gap` counts as it runs, and is undecided when they run out.
+    """
 
     def __post_init__(self) -> None:
         for field in fields(self):

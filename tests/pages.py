@@ -56,7 +56,7 @@ def refreshed(text, folder):
             lines[shown.count("\n") - 1 :] = ["...\n"]
         return f"```{language}\n{code}```\n\n```text\n{''.join(lines)}```\n"
 
-    return re.sub(r"^- `es\.(\w+)\(.*\)`(?=\\$)", with_signature, EXAMPLE.sub(with_output, text), flags=re.MULTILINE)
+    return re.sub(r"^- `es\.(\w+)\([^`]*\)`$", with_signature, EXAMPLE.sub(with_output, text), flags=re.MULTILINE)
 
 
 def run(command, folder):

@@ -25,7 +25,7 @@ def test_the_examples_run_and_print_what_is_shown(page, tmp_path):
 def test_stale_outputs_and_signatures_are_rewritten(tmp_path):
     page = (
         "```python\nx = 2\nprint(0)\n```\n\n```python\nprint(x)\n```\n\n```text\n{}\n```\n\n"
-        "```sh\nseq 5\n```\n\n```text\n1\n{}\n...\n```\n\n- `es.bernoulli({})`\\\n"
+        "```sh\nseq 5\n```\n\n```text\n1\n{}\n...\n```\n\n- `es.bernoulli({})`\n"
     )
     assert refreshed(page.format(7, 7, "q"), tmp_path) == page.format(2, 2, "p")
 

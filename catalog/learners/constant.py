@@ -2,6 +2,7 @@
 
 Every stability measure is 0, and so is the expected gap. The gap itself is not: the empirical risk still varies.
 
+Proof: exactstab prove constant "gamma == 0 and beta == 0"
 Topic: Baselines.
 """
 

@@ -4,6 +4,7 @@ gamma = beta = 1/n, and the gap is 2p(1 - p)/n when P(1) = p. The example is fro
 for Randomized Learners". On no points, which remove-one measures reach at n = 1, it predicts 1 with
 probability `empty`.
 
+Proof: exactstab prove count_classifier "gamma == 1/n and beta == 1/n and gap == 2*p0*p1/n" --for p
 Topic: Baselines.
 """
 

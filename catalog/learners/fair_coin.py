@@ -3,6 +3,7 @@
 Two runs can differ, yet the output law never changes: beta = 0. It shows that beta cannot bound E(abs(G)), which is
 1/2 at n = 1. The example is from the note "Distributional Stability for Randomized Learners".
 
+Proof: exactstab prove fair_coin "beta == 0"
 Topic: Baselines.
 """
 

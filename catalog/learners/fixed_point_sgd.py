@@ -4,6 +4,7 @@ The points are 0 and 1, and the weight is a multiple of 2**-bits, which begins a
 way to the point, and rounds by `rounding`: "nearest" (halves go up), "down", or "stochastic" (unbiased). The states are
 few, so n can be in the thousands. With stochastic rounding the gap is as with no rounding: (1 - (1 - step)**n)/(2n).
 
+Proof: exactstab prove fixed_point_sgd "gap == (1 - (1 - step)**n)/(2*n)" --set rounding=stochastic
 Topic: Gradient methods.
 """
 

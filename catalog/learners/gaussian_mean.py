@@ -4,6 +4,7 @@ beta = 2 Phi(1/(2 n sigma)) - 1. The example is from the note "Distributional St
 output is continuous, so only the divergences have values. With `cut` it releases just whether the noisy mean is above
 that number, and measures of the squared loss exist too. On no points the mean is `empty`.
 
+Proof: exactstab prove gaussian_mean "beta == 2*Phi(1/(2*n*sigma)) - 1" --for "sigma > 0"
 Topic: Privacy mechanisms.
 """
 

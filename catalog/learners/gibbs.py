@@ -6,6 +6,7 @@ Points and hypotheses are 0..points-1, under the zero-one loss. The weight of h 
 its summed loss, not its mean. So epsilon <= eps, ties need no rule, and no points give the uniform law. The default
 eps = log(4) makes every probability rational; any other, such as --set eps=1, gives proven enclosures.
 
+Proof: exactstab prove gibbs "epsilon <= eps" --for "eps > 0"
 Topic: Privacy mechanisms.
 """
 

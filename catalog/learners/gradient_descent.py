@@ -4,6 +4,7 @@ The points are -1 and 1, and the loss is (w - z)**2/2. The summed gradient is di
 when `normalize` is "size", and by n even after a removal when it is "n". It begins at `start`, which is also the
 answer on no points. The gap is (1 - (1 - step)**steps)/n.
 
+Proof: exactstab prove gradient_descent "gap == (1 - (1 - step)**steps)/n" --for "0 < step <= 1"
 Topic: Gradient methods.
 """
 

@@ -4,6 +4,7 @@ The `cells` are equally likely. The true label is 0 in half of them (kind 0) and
 is flipped with probability `noise`. A point is (kind, copy, label). On a tie, and in an empty cell, the rule predicts 1
 with probability `tie`. With a fixed tie rule, gamma = beta = 1.
 
+Proof: exactstab prove histogram_classifier "gamma == 1"
 Topic: Local rules and memorizers.
 """
 

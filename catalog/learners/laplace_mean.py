@@ -4,6 +4,7 @@ epsilon = 1/(n scale), and beta = 1 - exp(-1/(2 n scale)). The output is continu
 values. With `cut` it releases just whether the noisy mean is above that number, and measures of the squared loss exist
 too. On no points the mean is `empty`.
 
+Proof: exactstab prove laplace_mean "epsilon == 1/(n*scale)" --for "scale > 0"
 Topic: Privacy mechanisms.
 """
 

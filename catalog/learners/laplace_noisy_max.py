@@ -1,7 +1,7 @@
 """Report noisy max: add Laplace noise of scale 2/eps to each point's count, and name the largest.
 
 The domain is 0..points-1 and the loss is zero-one. A tie has probability 0, and on no points the noise alone decides.
-epsilon <= eps. Compare `noisy_max`, whose noise is an integer.
+epsilon <= eps. Compare `noisy_max`, whose noise is an integer. The cost doubles with each of the `points`.
 
 Topic: Privacy mechanisms.
 """

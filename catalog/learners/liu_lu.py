@@ -6,6 +6,7 @@ It has the same measures as `liu_lu_literal`. The point (kind, copy, z) stands f
 the first half of the d axes and 2 on the rest; d is 4n**2 by default. On each axis the learner predicts g sigma times
 the sign of the sum there, and sign(0) is `sign0`. `g` is the paper's gamma before its final rescaling.
 
+Proof: exactstab prove liu_lu "gamma == 4*g" --for "0 < g <= 1"
 Topic: Lower-bound constructions.
 """
 

@@ -3,6 +3,7 @@
 On a tie, and on no points, it predicts 1 with probability `tie`: 0 and 1 are the two fixed rules, and 1/2 is a coin.
 With a fixed rule gamma = beta = 1 at every n, although the gap falls like 1/sqrt(n).
 
+Proof: exactstab prove majority_vote "gamma == 1 and beta == 1"
 Topic: Baselines.
 """
 

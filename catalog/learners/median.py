@@ -4,6 +4,7 @@ The domain is 0..points-1. Of the two middle points of an even sample, `tie` tak
 their "mean". One point can move the median across the domain, so gamma = points - 1 at every n; the mean halves that
 at even n. On no points it gives `empty`.
 
+Proof: exactstab prove median "gamma == points - 1"
 Topic: Baselines.
 """
 

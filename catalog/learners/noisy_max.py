@@ -2,7 +2,7 @@
 
 The domain is 0..points-1 and the loss is zero-one. Each noise is k with probability proportional to
 exp(-eps abs(k)/2). Among equal noisy counts `tie` takes the "first" or the "last" point. On no points the noise alone
-decides. epsilon <= eps, and the default log(4) keeps the law rational.
+decides. epsilon <= eps, and the default log(4) keeps the law rational. The cost doubles with each of the `points`.
 
 Topic: Privacy mechanisms.
 """

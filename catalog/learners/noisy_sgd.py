@@ -4,6 +4,7 @@ The points are 0 and 1, and the weight lies on the grid 0, 1/grid, ..., 1, begin
 place towards the point or, with probability `flip`, away from it, and is then clamped to [0, 1]. The gap and the law of
 G reach large n. The maxima of a random step are exponential in n. dp_ratio is at most (1 - flip)/flip for flip <= 1/2.
 
+Proof: exactstab prove noisy_sgd "dp_ratio <= (1 - flip)/flip"
 Topic: Gradient methods.
 """
 

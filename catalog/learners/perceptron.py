@@ -2,7 +2,7 @@
 
 A point is (x, y), with x a vector from `xs` and y = -1 or 1. From w = 0, which is also the answer on no points, it
 adds y x to w at each mistake, for `passes` passes. A score of exactly 0 predicts `tie`: -1, 1, or 0 to count as a
-mistake on either label. The loss is 1 for a mistake.
+mistake on either label. The loss is 1 for a mistake. On orthogonal inputs it memorizes.
 
 Topic: Gradient methods.
 """

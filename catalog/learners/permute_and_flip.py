@@ -4,6 +4,7 @@ The domain is 0..points-1 and the loss is zero-one. It stops at h with probabili
 so at a most frequent point at the latest. The order breaks ties, and no points give the uniform law. epsilon <= eps,
 and its empirical risk is at most that of `gibbs`. The default eps = log(4) makes every probability rational.
 
+Proof: exactstab prove permute_and_flip "epsilon <= eps" --set points=2
 Topic: Privacy mechanisms.
 """
 

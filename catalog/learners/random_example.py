@@ -3,6 +3,7 @@
 The domain is 0..points-1 and the loss is zero-one. beta = 1/n, yet dp_ratio is infinite: it is stable, and gives a
 point away. The gap is (1 - collision)/n. On no points it gives `empty`.
 
+Proof: exactstab prove random_example "beta == 1/n and dp_ratio == inf"
 Topic: Baselines.
 """
 

@@ -6,6 +6,7 @@ For points z from `zs`, w minimizes (1/N) sum abs(w - z) + lam w**2, and is uniq
 when `normalize` is "size", and stays n after a removal when it is "n". On no points it gives `empty`. The loss is
 1-Lipschitz, so gamma <= 1/(lam n); the defaults attain that.
 
+Proof: exactstab prove regularized_absolute "gamma <= 1/(lam*n)" --for "lam > 0"
 Topic: Empirical risk minimization.
 """
 

@@ -4,6 +4,7 @@ A point is (x, y) from `xs` and `ys`. The slope w minimizes (1/N) sum (w x - y)*
 number of points given when `normalize` is "size", and stays n after a removal when it is "n". On no points it gives
 `empty`. With xs=1, the gap is 2 Var(y)/(n (1 + lam)).
 
+Proof: exactstab prove ridge_regression "gap == 8*p0*p1/(n*(1 + lam))" --set xs=1 --for p --for "lam > 0"
 Topic: Empirical risk minimization.
 """
 

@@ -5,6 +5,9 @@ The points are 0 and 1, and the loss is squared. The weight is a multiple of 1/g
 replacement, or "shuffled". There are n steps by default, also after a removal, and no answer on no points. In either
 order the gap is (1 - (1 - step)**steps)/(2n), as it is with no rounding.
 
+The other SGD entries would change under es.iterate: they answer on no points, take fewer steps after a removal, or read
+the sample in its own order.
+
 Topic: Gradient methods.
 """
 

@@ -3,6 +3,7 @@
 The domain is `points` evenly spaced numbers from 0 to 1. gamma = (2n - 1)/n**2, and the gap is 2 Var(z)/n. On no
 points it gives `empty`.
 
+Proof: exactstab prove sample_mean "gamma == (2*n - 1)/n**2 and gap == 2*p0*p1/n" --for p
 Topic: Baselines.
 """
 

@@ -6,6 +6,7 @@ The points are -1 and 1. `objective` is the loss: "squared" is (w - z)**2/2 and 
 which is also the answer on no points. Under the linear loss gamma = 2 steps step/n, which attains the bound for
 convex, smooth and 1-Lipschitz losses.
 
+Proof: exactstab prove sgd_sampling "gamma == 2*steps*step/n" --set objective=linear --for "0 < step <= 1"
 Topic: Gradient methods.
 """
 

@@ -5,8 +5,10 @@ of removals that move the limit far.
 
 The points are 0 and 1, and the loss is absolute. Each of the `bags` holds `size` points: n/2 rounded up by default,
 also after a removal, and every point when too few are left. With bags=none it gives the limit of infinitely many,
-which is deterministic. A tied or empty bag votes `tie`. Whatever the base learner, gamma <= size/n.
+which is deterministic. A tied or empty bag votes `tie`. Whatever the base learner, gamma <= size/n. Its law is a
+closed form, so bags may be of any size.
 
+Proof: exactstab prove subbagging "gamma <= size/n" --set size=2 --for "n >= 2"
 Topic: Bagging.
 """
 

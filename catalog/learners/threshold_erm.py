@@ -2,6 +2,7 @@
 
 A point is (x, y), with x in 0..points-1 and y in {0, 1}. The threshold t in 0..points predicts 1 where x >= t. Among
 minimizers `tie` takes the "first" (lowest), the "last" or a "random" one. On no points every threshold is a minimizer.
+The gap depends on the tie rule.
 
 Topic: Empirical risk minimization.
 """

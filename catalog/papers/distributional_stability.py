@@ -1,6 +1,7 @@
 """The note "Distributional Stability for Randomized Learners", claim by claim.
 
-A source that starts with "Ours" marks a statement that the note does not make.
+A source that starts with "Ours" marks a statement that the note does not make. The engine takes a normal output's
+beta from the same closed form as the note, so `gaussian-tv` and `gaussian-midpoint` test that form with thresholds.
 """
 
 from collections import Counter

@@ -6,7 +6,8 @@ Hoeffding's bound on the gap of a fixed hypothesis under such a loss.
 
 The engine cannot run `margin` at that size. Its stability and the closed form of its tail rest on the arguments in
 `margin.py` and `_margin_tail.py`, which the first three claims test at small sizes. The rest are findings at one size,
-not theorems for all n. The literature was not searched for them, and no novelty is claimed.
+not theorems for all n. The literature was not searched for them, and no novelty is claimed. One size says
+nothing of the factor log n in the paper's upper bound (6). The gap of `margin` is at most 1/2, so its line must end.
 """
 
 from collections.abc import Iterator

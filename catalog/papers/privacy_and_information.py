@@ -3,6 +3,7 @@
 Neighbours differ by replacing one point unless a claim says otherwise, and r is e^epsilon. We did not read these
 papers: "via" names the account that a number or a constant comes from, and docs/papers.md links to each. A source that
 is only a topic marks a statement that we did not trace, and "Misquotation" a tempting variant that we wrote ourselves.
+Algorithm 3 in Lyu, Su and Li releases noisy values, and is not checked.
 """
 
 from fractions import Fraction

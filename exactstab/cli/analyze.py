@@ -40,7 +40,11 @@ def run(
     settings: options.SettingsOption = None,
     vary: Annotated[
         list[str] | None,
-        typer.Option("--vary", metavar="NAME=A,B,C", help="Run each value of one parameter, such as step=1/4,1/2,1."),
+        typer.Option(
+            "--vary",
+            metavar="NAME=A,B,C",
+            help="Run each value of one parameter, such as step=1/4,1/2,1 or steps=1..5 or 'w=(1,2),(2,1)'.",
+        ),
     ] = None,
     p: options.DistributionOption = None,
     neighbors: options.NeighborsOption = None,

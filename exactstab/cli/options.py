@@ -51,7 +51,11 @@ SizesOption = Annotated[str, typer.Option("--n", metavar="N", help="Sample sizes
 SizeOption = Annotated[str, typer.Option("--n", metavar="N", help="The sample size.")]
 SettingsOption = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the problem, read exactly. Repeatable."),
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="A parameter, read exactly: 3, 1/3, 0.1, log(2), true, none, a tuple such as 1,2, or text. Repeatable.",
+    ),
 ]
 DistributionOption = Annotated[
     str | None,

@@ -44,10 +44,16 @@ class PlotKind(StrEnum):
 class OutputOptions:
     format: Annotated[Format | None, typer.Option("--format", help="Print the table in this format.")] = None
     report: Annotated[
-        str | None, typer.Option("--report", metavar="FILE.html", help="Also write one self-contained page.")
+        str | None,
+        typer.Option(
+            "--report", metavar="FILE.html", help="Also write one self-contained page, with plots and the JSON."
+        ),
     ] = None
     bare: Annotated[
-        bool, typer.Option("--bare", help="Print the table alone. Its title and notes go to standard error.")
+        bool,
+        typer.Option(
+            "--bare", help="Print the table alone. Its title and notes go to standard error. Plots get no title."
+        ),
     ] = False
     verbose: VerboseOption = False
 
@@ -86,7 +92,8 @@ class PlotOptions(OutputOptions):
     """For a command whose report is an analysis."""
 
     layout: Annotated[
-        TableLayout, typer.Option("--layout", help="wide has a row for each n, and a column for each measure.")
+        TableLayout,
+        typer.Option("--layout", help="wide has a row for each n, a column for each measure, and no witnesses."),
     ] = TableLayout.long
     plot: Annotated[
         str | None, typer.Option("--plot", metavar="FILE", help="Also draw a picture: .png, .svg or .pdf.")
@@ -95,7 +102,7 @@ class PlotOptions(OutputOptions):
         PlotKind | None,
         typer.Option(
             "--plot-kind",
-            help="Measures against n, a variable's law or its tail, or the privacy curve.  [default: measures]",
+            help="Measures against n, a law, its tail, or the privacy curve.  [default: measures; for laws alone, gap]",
         ),
     ] = None
     bound: Annotated[

@@ -156,7 +156,8 @@ def _same(one: Any, other: Any) -> bool:
 def item_texts(items: Sequence[Any], style: Style) -> list[str]:
     """Texts that are equal just where the items are, and none of which reads as several items.
 
-    Items that differ and print alike are numbered as they come: P#1, P#2.
+    Items that differ and print alike are numbered as they come: P#1, P#2. One point whose own repr would read as
+    several stands in angle brackets: <3 x 7>.
     """
     alike: dict[str, list[Any]] = {}
     places: dict[int, tuple[str, int]] = {}

@@ -29,7 +29,10 @@ def plot(
 
     `kind` is "measures" (against n, or at one n against a varied parameter; the default for a sweep), "gap" (its law;
     the default for an analysis), "tail" (P(G >= t) against t) or "privacy" (delta against epsilon). `bounds` are
-    expressions such as "1/n". `log` makes the scale logarithmic.
+    expressions such as "1/n". `log` makes the scale logarithmic, for n or a positive parameter too.
+
+    The figure is sized for one column of a paper, reads in grey, and has no Type 3 font. "gap" and "tail" need the
+    whole law, even under `enclose`. "privacy" computes `delta` at 21 ratios, and costs that many measures.
     """
     require_matplotlib()
     import networkx as nx

@@ -17,7 +17,7 @@ QUICK = [name for name in ENTRIES if name != "liu_lu_literal"]
 IN_FLOATS = ("logistic_sgd",)
 DRAWING = ("bagged_median", "rounded_sgd")
 PARAMETERS = [(name, parameter) for name in ENTRIES for parameter in Family(name).defaults]
-MANUAL = (TESTS.parent / "docs" / "catalog.md").read_text(encoding="utf-8").partition("## Proved for every n")[0]
+MANUAL = (TESTS.parent / "docs" / "catalog.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", QUICK)
@@ -77,6 +77,7 @@ def test_too_many_steps_are_refused_at_once():
 
 
 @pytest.mark.parametrize("name", ENTRIES)
-def test_the_manual_lists_the_entry_with_its_parameters(name):
-    (row,) = (line for line in MANUAL.splitlines() if line.startswith(f"| `{name}` |"))
-    assert re.findall(r"`(\w+)=", row.split("|")[3]) == list(Family(name).defaults)
+def test_the_manual_lists_the_entry_under_its_topic(name):
+    topic = re.search(r"^Topic: (.+)\.$", Family(name).doc, re.MULTILINE)[1]
+    (row,) = (line for line in MANUAL.splitlines() if line.startswith(f"| {topic} |"))
+    assert f"`{name}`" in row

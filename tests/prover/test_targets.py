@@ -9,7 +9,8 @@ from fractions import Fraction
 import pytest
 
 import exactstab as es
-from tests.support import PROBLEMS, TESTS, run
+from exactstab.inputs.loader import catalog_files
+from tests.support import PROBLEMS, run
 
 PROVED = [
     ("count_classifier", "beta == 1/n"),
@@ -22,7 +23,6 @@ PROVED = [
     ("fixed_point_sgd", "gamma == 7/16"),
     ("liu_lu", "gamma <= 4*g"),
 ]
-MANUAL = (TESTS.parent / "docs" / "catalog.md").read_text(encoding="utf-8")
 DECEPTIVE = PROBLEMS / "deceptive.py"
 TRICKS = ["planted", "type", "isinstance", "class", "mapping", "hash", "member", "text", "float", "loop"]
 
@@ -92,14 +92,14 @@ def test_a_paper_says_what_is_proved():
 
 
 def marked_facts():
-    """The rows of the catalog's table of proofs, as arguments of the command."""
-    table = MANUAL.partition("## Proved for every n")[2].partition("\n## ")[0]
-    return [shlex.split(" ".join(re.findall("`(.*?)`", row))) for row in table.splitlines() if row.startswith("| `")]
+    """The `Proof:` lines in the catalog's docstrings, as arguments of the command."""
+    texts = (path.read_text(encoding="utf-8") for path in catalog_files().values())
+    return [shlex.split(line) for text in texts for line in re.findall(r"^Proof: exactstab prove (.*)", text, re.M)]
 
 
-def test_the_catalog_marks_just_the_entries_that_have_a_proof():
-    marked = re.findall(r"^\| `(\w+)` .*✓", MANUAL, re.MULTILINE)
-    assert sorted(marked) == sorted(name for name, *_ in marked_facts())
+def test_each_proof_in_the_catalog_is_about_its_own_entry():
+    marked = [name for name, path in catalog_files().items() if "\nProof:" in path.read_text(encoding="utf-8")]
+    assert marked == [name for name, *_ in marked_facts()]
     assert len(marked) > 15
 
 
