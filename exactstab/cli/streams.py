@@ -1,4 +1,4 @@
-"""Keeping standard output for results. It imports little, as workers are started under it."""
+"""Keeping standard output for results."""
 
 import os
 import sys

@@ -10,9 +10,9 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Hashable
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
-from importlib import import_module
 from typing import Any
 
 import loky
@@ -23,6 +23,8 @@ from exactstab.parallel.worker import Answer, Failure, NoWorkers, perform
 _IDLE_SECONDS = 10
 """Workers wait this long for the next table of the same run."""
 _RESTARTS = 2
+_forked: dict[Hashable, Any] = {}
+"""The executor of the forked workers, under what they inherited."""
 
 
 def useful_jobs(seconds: float) -> int:
@@ -49,28 +51,39 @@ def _begin(driver: int, folder: str, thresholds: tuple[int, ...]) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
+def _beginning() -> dict[str, Any]:
+    return {"initializer": _begin, "initargs": (os.getpid(), os.getcwd(), gc.get_threshold())}
+
+
+def _inherited(workers: int) -> Hashable:
+    return workers, os.getcwd(), frozenset(os.environ.items())
+
+
 def _executor(workers: int) -> Any:
-    """loky starts fresh workers if the earlier ones had other arguments."""
-    return loky.get_reusable_executor(
-        workers,
-        timeout=_IDLE_SECONDS,
-        initializer=_begin,
-        initargs=(os.getpid(), os.getcwd(), gc.get_threshold()),
-        env={"OPENBLAS_THREAD_TIMEOUT": "4", **os.environ},  # Idle BLAS threads would spin on a worker's core.
-    )
+    """Earlier workers serve as long as their number, folder and environment are right. loky checks its own."""
+    if forked := _forked.get(_inherited(workers)):
+        return forked
+    _drop_forked()
+    environment = {"OPENBLAS_THREAD_TIMEOUT": "4", **os.environ}  # Idle BLAS threads would spin on a worker's core.
+    return loky.get_reusable_executor(workers, timeout=_IDLE_SECONDS, env=environment, **_beginning())
 
 
-def start_early(workers: int, module: str) -> None:
-    """Let workers import this module while the driver gets ready. A run reports whatever goes wrong here."""
+def fork_early(workers: int) -> None:
+    """Make workers that share this process's imports. A run reports whatever goes wrong here.
+
+    A fork is safe only before any thread or code of the user's has run. So these workers wait until the program ends,
+    and fresh ones replace them if need be.
+    """
     with suppress(OSError, RuntimeError, AssertionError):
-        if 1 < workers <= loky.cpu_count():
-            executor = _executor(workers)
-            for _ in range(workers):
-                executor.submit(_import, module)
+        if workers <= loky.cpu_count():
+            executor = loky.ProcessPoolExecutor(workers, context=multiprocessing.get_context("fork"), **_beginning())
+            executor.submit(int)
+            _forked[_inherited(workers)] = executor
 
 
-def _import(module: str) -> None:
-    import_module(module)
+def _drop_forked() -> None:
+    while _forked:
+        _forked.popitem()[1].shutdown(kill_workers=True)
 
 
 def _perform_with(path: list[str], parcel: bytes, start: int, stop: int) -> Answer | Failure:
@@ -102,6 +115,7 @@ class Processes:
                 answer = self._futures[ticket].result()
             except BrokenExecutor:
                 self._executor = None
+                _drop_forked()
                 for other, future in list(self._futures.items()) if restarts_left else ():
                     if future.exception() is not None:
                         self.submit(*other)
@@ -118,4 +132,5 @@ class Processes:
     def close(self) -> None:
         if self._futures and self._executor is not None:
             self._executor.shutdown(kill_workers=True)
+            _drop_forked()
         self._futures, self._executor = {}, None

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import signal
+import sys
 import threading
 import time
 from contextlib import closing
@@ -183,3 +184,43 @@ def test_workers_that_the_program_starts_early_follow_the_problem_file(tmp_path)
     code, out, err = finished("-m", "exactstab", "analyze", "away/p.py", "--n", 2, "--json", "--jobs", 2, cwd=tmp_path)
     assert code == 0, err
     assert json.loads(out)["results"][0]["values"]["gamma"] == "3"
+
+
+WHERE = """\
+import os, pathlib, psutil
+import exactstab as es
+
+DRIVER, COMMAND, HOME = os.getpid(), psutil.Process().cmdline(), pathlib.Path.cwd()
+{change}
+
+def learn(s):
+    if os.getpid() != DRIVER:
+        (HOME / ("forked" if psutil.Process().cmdline() == COMMAND else "fresh")).touch()
+        {in_worker}
+    return int(os.environ.get("SCALE", 1)) * (1 + os.path.exists("here")) * s[0]
+
+problem = es.Problem(domain=range(2), learner=learn, loss=lambda h, z: h)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Workers are forked on Linux alone.")
+@pytest.mark.parametrize(
+    ("change", "in_worker", "gamma", "workers"),
+    [
+        ("", "", "1", {"forked"}),
+        ("os.environ['SCALE'] = '3'", "", "3", {"fresh"}),
+        ("os.chdir('inner')", "", "2", {"fresh"}),
+        ("", "psutil.Process().cmdline() == COMMAND and os._exit(1)", "1", {"forked", "fresh"}),
+    ],
+    ids=["as started", "another environment", "another folder", "killed"],
+)
+def test_forked_workers_serve_while_they_are_like_the_driver(tmp_path, change, in_worker, gamma, workers):
+    if pytest.importorskip("loky").cpu_count() < 2:
+        pytest.skip("No more workers are forked than there are cores.")
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "inner" / "here").touch()
+    (tmp_path / "p.py").write_text(WHERE.format(change=change, in_worker=in_worker))
+    code, out, err = finished("-m", "exactstab", "analyze", "p.py", "--n", 3, "--json", "--jobs", 2, cwd=tmp_path)
+    assert (code, err) == (0, "")
+    assert json.loads(out)["results"][0]["values"]["gamma"] == gamma
+    assert {"forked", "fresh"} & set(os.listdir(tmp_path)) == workers
