@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
 from typing import Annotated
@@ -73,40 +72,33 @@ def run(
       exactstab analyze liu_lu --n 10000 --measure "P(G >= 1/4)" --enclose
       exactstab analyze majority_vote --n 1..20 --plot gap.pdf --format latex
     """
-    from exactstab.analysis.analysis import analyze, evaluator_of
-    from exactstab.analysis.evaluator import Evaluator
     from exactstab.cli.parsing import Subject, read_sizes
-    from exactstab.model.problem import Problem
-    from exactstab.report.further import FurtherSizes
-    from exactstab.report.sweep import built_once, distinct_settings, measure_sizes
-    from exactstab.report.varied import joined
-
-    sizes = read_sizes(n)
-    output.prepare(as_json, keep=[target, p, table.loss, *(define or ())])
-    with working() as progress:
-        subject = Subject(table.resolve(target), settings, p, neighbors, define)
-        varied, variants = subject.variants(vary) if vary else ("", [("", subject)])
-        if varied:
-            variants = [variants[k] for k in distinct_settings([x.settings[varied] for _, x in variants], sizes)]
-        builds = [built_once(subject.family, variant.problem) for _, variant in variants]
-
-        def start(build: Callable[[int], Problem], size: int) -> Evaluator:
-            problem = build(size)
-            keywords = execution.keywords()
-            return evaluator_of(
-                analyze(
-                    problem, size, engine=engine.value, enclose=enclose, limits=limits, progress=progress, **keywords
-                )
-            )
-
-        starts, values = [partial(start, b) for b in builds], [x.settings.get(varied) for _, x in variants]
-        parts = measure_sizes(target, starts, sizes, measure, output.drawing(), varied, values)
+    from exactstab.engine.form import Context
+    from exactstab.parallel.execution import Execution
+    from exactstab.report.sweep import Setting, measure_settings
 
     def proving(value: str, claim: str, conditions: Sequence[str]) -> str:
         given = [*(settings or ()), *[f"{varied}={value}"] * bool(varied)]
         flags = [*(("--for", x) for x in conditions), *(("--set", x) for x in given), *[("--p", p)] * bool(p)]
         return shlex.join(["exactstab", "prove", target, claim, *(str(word) for flag in flags for word in flag)])
 
-    for k, ((value, _), build) in enumerate(zip(variants, builds, strict=True)):
-        parts[k] = replace(parts[k], further=FurtherSizes(build, partial(proving, value), limits))
-    output.emit(joined(parts, varied), as_json)
+    sizes = read_sizes(n)
+    output.prepare(as_json, keep=[target, p, table.loss, *(define or ())])
+    with working() as progress:
+        subject = Subject(table.resolve(target), settings, p, neighbors, define)
+        varied, variants = subject.variants(vary) if vary else ("", [("", subject)])
+        cases = [Setting(x.settings.get(varied), x.problem, partial(proving, typed)) for typed, x in variants]
+        context, drawing = Context(limits, progress, Execution(**execution.keywords())), output.drawing()
+        report, _ = measure_settings(
+            target,
+            subject.family,
+            varied,
+            cases,
+            sizes,
+            measure,
+            context,
+            drawing,
+            engine=engine.value,
+            enclose=enclose,
+        )
+    output.emit(report, as_json)

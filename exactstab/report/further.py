@@ -26,6 +26,9 @@ from exactstab.model import law
 from exactstab.model.problem import Problem
 from exactstab.parallel.memory import memory_capped
 
+Proving = Callable[[str, Sequence[str]], str]
+"""From a claim and its conditions on n, to the command or the call that asks for its proof."""
+
 _FACTORS = (10, 3)
 _MOST_RUNS, _RUNS_A_DATASET = 2_000, 30
 _MOST_LINES = 30_000
@@ -35,8 +38,7 @@ _MOST_BYTES = 10**9
 @dataclass(frozen=True)
 class FurtherSizes:
     build: Callable[[int], Problem]
-    proving: Callable[[str, Sequence[str]], str]
-    """From a claim and its conditions on n, to the command or the call that asks for its proof."""
+    proving: Proving
     limits: Limits
 
     def trials(

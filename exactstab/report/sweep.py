@@ -33,7 +33,7 @@ from exactstab.progress import Progress, silent
 from exactstab.report.analysis import AnalysisReport, SizeResults
 from exactstab.report.drawing import Drawing, as_float, featured, is_numeric
 from exactstab.report.formats import as_notebook
-from exactstab.report.further import FurtherSizes
+from exactstab.report.further import FurtherSizes, Proving
 from exactstab.report.varied import Swept, column_name, joined, parameter_text
 
 Start = Callable[[int], Evaluator]
@@ -44,7 +44,15 @@ class _Case(NamedTuple):
     n: int
 
 
-def built_once(family: Family, build: Callable[[int], Problem]) -> Callable[[int], Problem]:
+class Setting(NamedTuple):
+    """One value of the varied parameter, or the only setting if none is varied."""
+
+    value: Any
+    build: Callable[[int], Problem]
+    proving: Proving
+
+
+def _built_once(family: Family, build: Callable[[int], Problem]) -> Callable[[int], Problem]:
     """`build`, but an online problem that is not told n is built once, so that all sizes can share one walk."""
     kept: list[Problem] = []
 
@@ -56,14 +64,14 @@ def built_once(family: Family, build: Callable[[int], Problem]) -> Callable[[int
     return at
 
 
-def distinct_settings(values: Sequence[Any], sizes: Sequence[int]) -> list[int]:
-    """Where each value first stands. They are told apart as they print, since a table must do so too."""
-    if len(values) * len(sizes) > MOST_VALUES:
+def _distinct(settings: Sequence[Setting], sizes: Sequence[int]) -> list[Setting]:
+    """The first with each value. Values are told apart as they print, since a table must do so too."""
+    if len(settings) * len(sizes) > MOST_VALUES:
         raise TooLarge(f"The values and the sizes make more than {MOST_VALUES:,} cases. List those that you need.")
-    firsts: dict[str, int] = {}
-    for k, value in enumerate(values):
-        first = values[firsts.setdefault(text := parameter_text(value, WHOLE), k)]
-        if first is not value and not np.all(first == value):
+    firsts: dict[str, Setting] = {}
+    for setting in settings:
+        first = firsts.setdefault(text := parameter_text(setting.value, WHOLE), setting).value
+        if first is not setting.value and not np.all(first == setting.value):
             raise InputError(f"Two values differ, and both print as {shorten(text)}. Vary a name or a number for each.")
     return list(firsts.values())
 
@@ -118,6 +126,31 @@ def measure_sizes(
             reports.append(AnalysisReport(name, evaluator.problem.learner.form, evaluator.engine, done))
             done = []
     return reports
+
+
+def measure_settings(
+    name: str,
+    family: Family,
+    varied: str,
+    settings: Sequence[Setting],
+    sizes: list[int],
+    measures: Iterable[str] | None,
+    context: Context,
+    drawing: Drawing | None = None,
+    **options: Any,
+) -> tuple[Swept, list[Start]]:
+    """The report of a sweep, and what starts each setting again. `options` are those of `Evaluator`."""
+    settings = _distinct(settings, sizes) if varied else settings
+    builds = [_built_once(family, setting.build) for setting in settings]
+
+    def start(build: Callable[[int], Problem], n: int) -> Evaluator:
+        return Evaluator(build(n), n, context, **options)
+
+    starts: list[Start] = [partial(start, build) for build in builds]
+    parts = measure_sizes(name, starts, sizes, measures, drawing, varied, [setting.value for setting in settings])
+    for k, (setting, build) in enumerate(zip(settings, builds, strict=True)):
+        parts[k] = replace(parts[k], further=FurtherSizes(build, setting.proving, context.limits))
+    return joined(parts, varied), starts
 
 
 @dataclass(frozen=True, repr=False)
@@ -184,8 +217,8 @@ def drawn(swept: Sweep, drawing: Drawing) -> Swept:
     return joined(parts, report.varied)
 
 
-def _settings(
-    vary: Mapping[str, Iterable[Any]] | None, fixed: Mapping[str, Any], sizes: Sequence[int]
+def _variants(
+    vary: Mapping[str, Iterable[Any]] | None, fixed: Mapping[str, Any]
 ) -> tuple[str, list[Mapping[str, Any]]]:
     """The name of the varied parameter, and all the parameters at each of its values."""
     if vary is None:
@@ -196,7 +229,7 @@ def _settings(
         raise InputError(f'vary is {brief(vary)}. Give one parameter with its values, as in {{"steps": [1, 2, 4]}}.')
     if name in fixed:
         raise InputError(f"{name} is in both parameters and vary. Give it in one of them.")
-    return name, [{**fixed, name: values[k]} for k in distinct_settings(values, sizes)]
+    return name, [{**fixed, name: value} for value in values]
 
 
 def sweep(
@@ -233,15 +266,7 @@ def sweep(
     weights = list(distribution) if isinstance(distribution, Iterator) else distribution
 
     context = Context(limits, progress, Execution(jobs, scheduler, checkpoint))
-    varied, settings = _settings(vary, parameters or {}, ns)
-    builds = [built_once(family, partial(family.build, parameters=x, distribution=weights)) for x in settings]
-
-    def start(build: Callable[[int], Problem], n: int) -> Evaluator:
-        return Evaluator(build(n), n, context, engine, cross_check=cross_check, enclose=enclose)
-
-    starts = [partial(start, build) for build in builds]
-    texts = [measures] if isinstance(measures, str) else measures
-    parts = measure_sizes(family.name, starts, ns, texts, None, varied, [x.get(varied) for x in settings])
+    varied, variants = _variants(vary, parameters or {})
     named = repr(family.name) if isinstance(problem, str | os.PathLike) else "problem"
     same = [
         f"{name}=..."
@@ -252,5 +277,9 @@ def sweep(
     def proving(claim: str, conditions: Sequence[str]) -> str:
         return f"es.prove({', '.join([named, repr(claim), *(f'for_all={x!r}' for x in conditions), *same])})"
 
-    parts = [replace(part, further=FurtherSizes(b, proving, limits)) for part, b in zip(parts, builds, strict=True)]
-    return Sweep(joined(parts, varied), starts)
+    settings = [
+        Setting(x.get(varied), partial(family.build, parameters=x, distribution=weights), proving) for x in variants
+    ]
+    texts = [measures] if isinstance(measures, str) else measures
+    options: dict[str, Any] = {"engine": engine, "cross_check": cross_check, "enclose": enclose}
+    return Sweep(*measure_settings(family.name, family, varied, settings, ns, texts, context, **options))
