@@ -48,8 +48,9 @@ def require_defined(
         raise Undefined(f"The output is continuous, and {name} has no closed form for it. {hint}")
     if blind and not seeded:
         raise Undefined(
-            "The hypotheses are functions or objects that do not compare by value, so it is not known which are "
-            "equal. Give Problem(identify=f), where f(h) is a key such as the tuple of predictions."
+            "The hypotheses do not compare by value, so it is not known which are equal. That is so of functions, of "
+            "objects with no __eq__, and of reals that take more than roots and exponentials of rationals. "
+            "Give Problem(identify=f), where f(h) is a key such as the tuple of predictions."
         )
 
 

@@ -165,3 +165,12 @@ def test_a_hash_or_identify_spares_comparing_every_pair(way):
     problem = es.Problem(domain=[0, 1], learner=lambda s: Table(enumerate(s)), identify=identify)
     assert es.analyze(problem, n=9).beta == 1
     assert len(asked) < 512 * 511 // 8
+
+
+def test_reals_with_no_canonical_formula_are_named_in_the_refusal():
+    def beta(**options):
+        return es.analyze(es.Problem(domain=[0, 1], learner=lambda s: es.log(2 + sum(s)), **options), 2).beta
+
+    with pytest.raises(es.Undefined, match=r"reals that take more than roots.*identify"):
+        beta()
+    assert beta(identify=lambda h: round(1000 * h)) == 1
