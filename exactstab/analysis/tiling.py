@@ -1,4 +1,21 @@
-"""The driver's part in a tiled run: whether tiles would serve, and joining their reports into an excerpt."""
+"""The driver's part in a tiled run: whether tiles would serve, and joining their reports into an excerpt.
+
+A tile of count vectors is a box, whose borders are run twice. Ordered samples with up to 8,192 laws come back as a
+decision diagram. With more, a tile fixes each half of the places in turn, which up to doubles the runs. Such tiles can
+finish where one process would pass its limit on memory.
+
+The driver tries a spread of datasets first. It fills a table in place of tiles if:
+
+- there are under 20,000 datasets, or the domain has over 16 n points, or the form is `iterate` or `on_draws`;
+- a plot or an enclosure is asked for, or a privacy measure of over 8,192 distinct laws;
+- running datasets twice would cost more, as with a slow learner, unless an ordered table would go to a file;
+- most datasets give a new hypothesis, or the laws would come near the limit on memory;
+- a number is irrational, or the output continuous;
+- hypotheses have an `==` of their own, or `identify` merges them under approximate floats.
+
+If a tile meets such an output later, or an error, the run starts again with a table. `es.analyze` cannot know which
+measures will follow: see `worth_a_guess`. One that tiles do not serve runs the learner again, so ask for it first.
+"""
 
 from __future__ import annotations
 

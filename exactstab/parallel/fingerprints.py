@@ -1,4 +1,7 @@
-"""A hash of the user's code and data that is the same in every process, which a pickle's is not."""
+"""A hash of the user's code and data that is the same in every process, which a pickle's is not.
+
+A later release gives the same hash on the same Python, unless a callback holds an `Analysis` or `analyze`.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 The driver describes the attributes that the work may depend on, and the worker compares its own. The standard library
 holds much that differs between honest processes, so there only the user's own code counts, and what that code names.
+Elsewhere, functions, classes and plain data count up to three names below a module that the user's files name.
 """
 
 from __future__ import annotations
