@@ -8,7 +8,7 @@ from tests.benchmarks.cases.jobs import unpinned
 from tests.benchmarks.harness import HERE, PROBLEMS, Failed, within
 from tests.parallel.support import loopback_cluster
 
-CASES = {"gibbs": 89, "mode": 50, "running_mean": 10}
+CASES = {"gibbs": (89, 130), "mode": (50,), "running_mean": (10,)}
 
 
 def run(bench):
@@ -17,7 +17,8 @@ def run(bench):
     bench.needs("distributed")
     with unpinned():
         for problem in [bench.problem] if bench.problem else CASES:
-            compare(bench, problem, CASES[problem])
+            for n in CASES[problem]:
+                compare(bench, problem, n)
 
 
 def compare(bench, problem, n):
