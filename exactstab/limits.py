@@ -33,7 +33,7 @@ class Limits:
     edges: int = 2_000_000
     """Edges of a networkx graph. The default engine builds only a small one, for its cross-check."""
     digits: int = 2_000_000
-    """Digits of a number that an expression makes. Its characters are limited to the same."""
+    """Digits of a number that an expression makes, and its characters. A measure's value may be of any length."""
     steps: int = 20_000_000
     """Exact steps of `cmi`, `worst_gap`, `worst` and own measures, whose cost the number of datasets does not tell.
 

@@ -183,6 +183,9 @@ def subsample(learner: Callable[..., Any], k: int, *, replace: bool = False) -> 
 def postprocess(learner: Callable[..., Any], function: Callable[..., Any]) -> Learner:
     """Release `function(h)` in place of the hypothesis h. The function may return a law, or take `rng`.
 
+    The learner's output cannot be continuous. If the learner is deterministic, the function's may be, as in
+    `postprocess(mean, lambda h: Laplace(h, 1))`.
+
     >>> postprocess(Law.uniform, lambda h: h % 2)((1, 2, 3))
     Law({1: 2/3, 0: 1/3})
     """

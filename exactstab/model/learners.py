@@ -147,7 +147,8 @@ def on_counts(function: Callable[..., Any]) -> OnCounts | OnCountPairs:
     """Mark a learner that sees only how often each point occurs.
 
     It is given a fresh `Counter` of the points present, in domain order. The cost falls from m**n datasets to
-    C(n + m - 1, n). It also marks a function of neighbours, and the f of a view's `E(f)` or `max(f)`.
+    C(n + m - 1, n). It also marks a function of neighbours, and the f of a view's `E(f)` or `max(f)`. Apply it last,
+    outside any other decorator or `functools.partial`.
 
     >>> @on_counts
     ... def mode(counts):

@@ -136,7 +136,8 @@ def online(start: Any, step: Callable[..., Any], finish: Callable[..., Any] = _i
     """A learner that begins in the state `start`, moves by `step(state, z, t)` for t = 1..n, and gives `finish(state)`.
 
     The step may leave out t. Each of the three may give a `Law`, and the two functions may take `rng`. Every call gets
-    its own copy of the state. States that no code could tell apart merge, so the cost follows the number of states.
+    its own copy of the state. Only functions, classes, enums, sentinels and the domain's own objects are shared.
+    States that no code could tell apart merge. The cost grows with n and with the pairs of reachable states.
 
     For remove-one measures, t ends at n - 1. A range of sizes shares one walk, unless the problem is a function of n.
 

@@ -27,7 +27,7 @@ _MOST_ENTRIES = 20_000_000
 class Cell:
     """One kind of cell in `partitioned`: a problem, how many copies of it there are, and the weight of each copy.
 
-    The problem's learner is `on_counts`, and takes the empty `Counter` too.
+    The problem's learner is `on_counts`, and takes the empty `Counter` too. The weight is a rational, and may be 0.
     """
 
     problem: Problem
@@ -175,8 +175,8 @@ def partitioned(cells: Iterable[Cell]) -> Problem:
 
     A point falls in one given copy with probability proportional to `weight`, and then follows that cell's
     distribution. Each copy learns from its own counts, with its own randomness, and scores its own points. The
-    hypothesis is the tuple of all copies' hypotheses. The cost does not grow with `copies`, except
-    for the law of `G` where an empty cell gives random hypotheses of unequal risk.
+    hypothesis is the tuple of all copies' hypotheses. The cost follows the count vectors of one cell of each kind. It
+    does not grow with `copies`, except for the law of `G` where an empty cell gives random hypotheses of unequal risk.
 
     >>> from exactstab import analyze, load
     >>> analyze(partitioned([Cell(load("majority_vote"), copies=10**6)]), n=2).gap

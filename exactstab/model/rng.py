@@ -67,7 +67,8 @@ class Rng(NoiseMethods, NumpyDraws):
     methods with `spawn`, and keeps `flip`, `draw` and `discrete_laplace`.
 
     NumPy's methods keep their broadcasting, result types and errors, but `multinomial` rescales floats that sum to 1
-    within 1e-9. Noise may have irrational parameters. Given `size` or an array, it is an array of objects.
+    within 1e-9. Noise is no `int` or `float`, and may have irrational parameters. Given `size` or an array, it is an
+    array of objects.
     """
 
     def __init__(self, limits: Limits, pick: Callable[[int], int] | None = None) -> None:

@@ -141,9 +141,10 @@ def on_draws(learn: Callable[..., Any]) -> OnDraws:
     """Mark a learner `learn(draw)` that sees only the points that it draws from its sample. It may take `rng` too.
 
     `draw()` is a uniform point of the sample, `draw(k)` a list of k, and `draw(k, replace=False)` the points at k
-    distinct places, in random order. Calls are independent. One tree of draws serves every dataset.
-    The learner may choose its calls by what it has seen. If it cannot draw from n - 1 points, the remove-one measures
-    are undefined.
+    distinct places, in random order. Calls are independent. The learner may choose its calls by what it has seen. If
+    it cannot draw from n - 1 points, the remove-one measures are undefined.
+
+    One tree of draws, with m**k branches for k draws, serves every dataset. The cost then follows the count vectors.
 
     >>> on_draws(lambda draw: max(draw(2)))((0, 0, 1))
     Law({0: 4/9, 1: 5/9})
