@@ -103,18 +103,18 @@ def verify(
 ) -> Verification:
     """Check a certificate, given as a path or as what `certify` returned.
 
-    Alone, its values, witnesses and claims are recomputed from its table. With a problem, the learner and the loss are
-    also run again on every entry, or on `sample` of them, which makes the result "partial". A file that cannot be read
-    raises `InputError`. `jobs`, `scheduler` and `checkpoint` apply to a whole replay, as they do to `analyze`.
+    Alone, its distribution and laws must sum to 1, and its values, witnesses and claims are recomputed from its table.
+    With a problem, the learner and the loss are also run again on every entry, or on `sample` of them, which makes the
+    result "partial". A file that cannot be read raises `InputError`. `jobs`, `scheduler` and `checkpoint` apply to a
+    whole replay, as they do to `analyze`.
     The target of an approximate certificate is built with floats="approx"; `floats` repeats any other override.
     With `neighbors`, the certificate must be for that relation. A certificate names no code, so one with measures of
     your own is "partial" unless `define` gives them.
 
     A replay needs the certificate's form, domain, distribution and parameters. A measure stated as undefined must be
-    so for the target, and any float that the target meets must be declared. For an irrational value, a witness passes
-    if a quick proof cannot tell its value from the stated one. Reals that are too close to tell apart, or hypotheses
-    that print alike and cannot be matched, make the result "partial". The target must have the certificate's relation,
-    or the one that --neighbors replaced in `certify`.
+    so for the target, and any float that the target meets must be declared. Reals that are too close to tell apart, or
+    hypotheses that print alike and cannot be matched, make the result "partial". The target must have the certificate's
+    relation, or the one that --neighbors replaced in `certify`.
 
     The checker works by the definitions. For `cmi` it takes (2m^2)^n steps on an ordered table, and C(n + m^2 - 1, n)
     on counts. Under shift:d it compares every distinct pair of laws. Of the branches of a draw, a replay merges only

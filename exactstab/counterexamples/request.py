@@ -70,7 +70,9 @@ def search(
 
     A target's cases of one size are ordered by the denominator of P, then those of the parameters, then as given. They
     include its own P, and probabilities of zero. On a grid, P has denominators up to `denominator` or m, whichever is
-    more. The budget never interrupts a call of a learner, nor the confirmation of the result.
+    more. A target that is a table is searched by default at the sizes that it has. Unless the budget ends, the result
+    is the same for any number of workers. The budget never interrupts a call of a learner, nor the confirmation of the
+    result.
 
     Under a measure of your own, tables always vary P and the loss, come in every renaming, and have rows for n - 1
     points. If that measure raises on an entry of the catalog, the case is undefined.

@@ -68,6 +68,7 @@ class Ledger:
         "refuted" or "undefined". A function gives the last verdict by raising `Undefined`; any other exception is an
         error. An axis is an iterable, one number or text, a mapping from labels to values, or a function of earlier
         axes. Each value of `distribution` is a whole one, as in [["1/3", "2/3"]]. An axis `neighbors` is not special.
+        A function that checks returns a `Comparison`, a truth value or a list of these, or yields each.
         """
         with blame(id):
             if expected not in ("holds", "refuted", "undefined"):

@@ -107,7 +107,7 @@ class AverageMeasures(Measured):
         WitnessKind.DISTRIBUTION,
         slower=Slower(10, 40),
     )
-    """The largest gap under any distribution, exactly or within 1e-9."""
+    """The largest gap under any distribution, exactly or within 1e-9. It maximizes `gap_polynomial()`."""
     hypothesis_stability: Measure[Exact] = Measure(
         "max over i of E|l(S,z) - l(S\\i,z)|, for a fresh z",
         lambda job: _removal_stability(as_enumerated(job.form), pointwise=False),

@@ -133,4 +133,4 @@ class InformationMeasures(Measured):
         slower=Slower(1, 30),
         own_limit=lambda form: _admit_cmi(as_enumerated(form)),
     )
-    """Conditional mutual information, in nats."""
+    """Conditional mutual information, in nats. U is n fair bits, and the points that they pick are the sample."""

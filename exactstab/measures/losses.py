@@ -150,7 +150,8 @@ class LossMeasures(Measured):
         WitnessKind.PAIR_AND_POINT,
         CHOSEN,
     )
-    """Uniform stability: the most that replacing one point changes the loss at any point."""
+    """Uniform stability: the most that replacing one point changes the loss at any point. Like every
+    replace-one maximum, it has no witness on a domain of one point."""
     gamma_loo: Measure[Exact] = Measure(
         "max of |l(S,z) - l(S\\i,z)| over S, i and z (remove-one)",
         _uniform_stability,

@@ -64,6 +64,7 @@ def _images(report: Report, drawing: Drawing) -> Iterable[str]:
 
 
 def as_page(report: Report, command: str, drawing: Drawing) -> str:
+    """The table, every note, the command and the whole JSON. Without Matplotlib it has no plots, and says so."""
     title, images = escape(report.title()), list(_images(report, drawing))
     lines = [
         _HEAD,

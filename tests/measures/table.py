@@ -1,4 +1,4 @@
-"""The table in docs/measures.md, from the records. Write it with: python -m tests.measures.table"""
+"""The tables in docs/measures.md, from the records. Write them with: python -m tests.measures.table"""
 
 import re
 
@@ -14,10 +14,23 @@ def _row(measure):
     return f"| `{name}` | {definition} |\n"
 
 
+def _witness_rows():
+    names = {}
+    for measure in MEASURES.values():
+        names.setdefault(measure.witness.value, []).append(measure.name)
+    return (f"| {_listed(group)} | {_listed(fields)} |\n" for fields, group in names.items() if fields)
+
+
+def _listed(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
 def with_table(page):
-    header = "| Name | Definition |\n|---|---|\n"
-    before, _, rest = page.partition(header)
-    return before + header + "".join(map(_row, MEASURES.values())) + re.sub(r"^(\|.*\n)*", "", rest, count=1)
+    for head, rows in ("Name | Definition", map(_row, MEASURES.values())), ("Measures | Fields", _witness_rows()):
+        header = f"| {head} |\n|---|---|\n"
+        before, _, rest = page.partition(header)
+        page = before + header + "".join(rows) + re.sub(r"^(\|.*\n)*", "", rest, count=1)
+    return page
 
 
 if __name__ == "__main__":
