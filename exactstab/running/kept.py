@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -106,12 +107,15 @@ def _slots(item: Any, names: set[str]) -> Iterator[_Slot]:
 
 
 class KeptState:
-    def __init__(self, reach: Reach) -> None:
+    def __init__(self, reach: Reach, *, fits: bool = False) -> None:
+        """With `fits`, the attributes of scikit-learn's estimators count too, wherever those are held."""
         slots = [slot for item in reach.objects if id(item) in reach.owned for slot in _slots(item, reach.names)]
         slots += [
             _variable(partial(scope.__getitem__, name), partial(scope.__setitem__, name), partial(scope.pop, name))
             for scope, name in reach.places
         ]
+        estimator = getattr(sys.modules.get("sklearn.base"), "BaseEstimator", ()) if fits else ()
+        slots += [_container(vars(item), dict) for item in reach.objects if issubclass(type(item), estimator)]
         self._first = [(slot, slot.read()) for slot in slots]
 
     def changed(self) -> bool:

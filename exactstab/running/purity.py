@@ -52,7 +52,7 @@ class FirstAnswers:
 
     def __init__(self, problem: Problem, limits: Limits) -> None:
         self.reach = Reach(problem)
-        self._kept, self.outputs = KeptState(self.reach), Outputs(problem, limits)
+        self._kept, self.outputs = KeptState(self.reach, fits=True), Outputs(problem, limits)
         self._laws: dict[tuple[int, ...], int] = {}
 
     def ask(self, indices: Sequence[int]) -> None:

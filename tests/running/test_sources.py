@@ -695,3 +695,23 @@ def test_an_error_that_random_raises_too_is_the_learners_to_catch(attempt):
     with pytest.raises((IndexError, ValueError, TypeError)) as real:
         attempt(random.Random(0))
     assert es.analyze(catching(attempt, real.type), 2).gap == Fraction(1, 4)
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_an_estimator_that_is_fitted_once_is_refused_and_one_that_is_refitted_is_not(piped):
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import MaxAbsScaler
+
+    def beta(refit, answer):
+        model = make_pipeline(MaxAbsScaler()) if piped else MaxAbsScaler()
+
+        def learn(sample):
+            if refit or not hasattr(model, "n_features_in_"):
+                model.fit([[z] for z in sample])
+            return answer(model.transform([[2]])[0, 0])
+
+        return es.analyze(es.Problem(domain=[1, 2], learner=learn), 2).beta
+
+    with pytest.raises(es.InputError, match="answered in two ways"):
+        beta(False, int)
+    assert (beta(True, int), beta(True, bool)) == (1, 0)
