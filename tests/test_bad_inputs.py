@@ -174,6 +174,8 @@ FAULTS = [
     ("learn = lambda s, rng: rng.random()", ["a value with uniform noise", "grid"]),
     ("learn = lambda s, rng: rng.choices(range(30), k=30)", ["--max-branches"]),
     ("learn = functools.partial(es.on_counts(lambda counts, z=0: counts[z]), z=1)", ["Apply es.on_counts last"]),
+    ("learn = functools.partial(es.on_counts(lambda counts, z: counts[z]), z=1)", ["Apply es.on_counts last"]),
+    ("learn = lambda s: es.on_counts(lambda counts, z: counts[z])(s, 1)", ["Apply es.on_counts last"]),
     *(
         (loop(condition), ["may have no end"])
         for condition in (

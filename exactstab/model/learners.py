@@ -114,17 +114,21 @@ class Learner:
         return tuple([domain[i] for i in indices])
 
 
+def _require_counts(arguments: Sequence[Any], callee: str) -> None:
+    """A wrapper hides the form, and then counts[1] would silently read the second point of a tuple."""
+    if arguments and not isinstance(arguments[0], Mapping):
+        raise BadValue(
+            f"{brief(arguments[0])} to the on_counts {callee}, which takes a Counter",
+            "Apply es.on_counts last, outside any decorator, lambda or functools.partial.",
+        )
+
+
 class OnCounts(Learner):
     form = "counts"
     order_invariant = True
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        # A wrapper hides the form, and then counts[1] would silently read the second point of a tuple.
-        if arguments and not isinstance(arguments[0], Mapping):
-            raise BadValue(
-                f"{brief(arguments[0])} to the on_counts learner {self.name}, which takes a Counter",
-                "Apply es.on_counts last, outside any decorator, lambda or functools.partial.",
-            )
+        _require_counts(arguments, f"learner {self.name}")
         return super().__call__(*arguments, **options)
 
     @staticmethod
@@ -139,8 +143,9 @@ class OnCountPairs:
         self.function = self.__wrapped__ = function
         self.__name__ = name_of(function, "")
 
-    def __call__(self, *arguments: Any) -> Any:
-        return self.function(*arguments)
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        _require_counts(arguments, f"function {self.__name__}".rstrip())
+        return self.function(*arguments, **options)
 
 
 def on_counts(function: Callable[..., Any]) -> OnCounts | OnCountPairs:
