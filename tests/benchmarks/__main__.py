@@ -1,4 +1,8 @@
-"""Run the benchmarks in cases/. Exits with 1 if a target is missed or two answers differ."""
+"""Run the benchmarks in cases/. Exits with 1 if a target is missed or two answers differ.
+
+To add one, put a file in cases/ with a docstring and a function `run(bench)`, which is given a `harness.Bench`. Its
+baseline is a script in baselines/. Bytecode is compiled beforehand, as it is in an installed package.
+"""
 
 import argparse
 import os
