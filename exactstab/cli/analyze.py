@@ -75,7 +75,7 @@ def run(
     from exactstab.cli.parsing import Subject, read_sizes
     from exactstab.engine.form import Context
     from exactstab.parallel.execution import Execution
-    from exactstab.report.sweep import Setting, measure_settings
+    from exactstab.report.sweep import Variant, measure_variants
 
     def proving(value: str, claim: str, conditions: Sequence[str]) -> str:
         given = [*(settings or ()), *[f"{varied}={value}"] * bool(varied)]
@@ -87,9 +87,9 @@ def run(
     with working() as progress:
         subject = Subject(table.resolve(target), settings, p, neighbors, define)
         varied, variants = subject.variants(vary) if vary else ("", [("", subject)])
-        cases = [Setting(x.settings.get(varied), x.problem, partial(proving, typed)) for typed, x in variants]
+        cases = [Variant(x.settings.get(varied), x.problem, partial(proving, typed)) for typed, x in variants]
         context, drawing = Context(limits, progress, Execution(**execution.keywords())), output.drawing()
-        report, _ = measure_settings(
+        report, _ = measure_variants(
             target,
             subject.family,
             varied,

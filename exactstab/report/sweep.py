@@ -44,7 +44,7 @@ class _Case(NamedTuple):
     n: int
 
 
-class Setting(NamedTuple):
+class Variant(NamedTuple):
     """One value of the varied parameter, or the only setting if none is varied."""
 
     value: Any
@@ -64,14 +64,14 @@ def _built_once(family: Family, build: Callable[[int], Problem]) -> Callable[[in
     return at
 
 
-def _distinct(settings: Sequence[Setting], sizes: Sequence[int]) -> list[Setting]:
+def _distinct(variants: Sequence[Variant], sizes: Sequence[int]) -> list[Variant]:
     """The first with each value. Values are told apart as they print, since a table must do so too."""
-    if len(settings) * len(sizes) > MOST_VALUES:
+    if len(variants) * len(sizes) > MOST_VALUES:
         raise TooLarge(f"The values and the sizes make more than {MOST_VALUES:,} cases. List those that you need.")
-    firsts: dict[str, Setting] = {}
-    for setting in settings:
-        first = firsts.setdefault(text := parameter_text(setting.value, WHOLE), setting).value
-        if first is not setting.value and not np.all(first == setting.value):
+    firsts: dict[str, Variant] = {}
+    for variant in variants:
+        first = firsts.setdefault(text := parameter_text(variant.value, WHOLE), variant).value
+        if first is not variant.value and not np.all(first == variant.value):
             raise InputError(f"Two values differ, and both print as {shorten(text)}. Vary a name or a number for each.")
     return list(firsts.values())
 
@@ -128,28 +128,28 @@ def measure_sizes(
     return reports
 
 
-def measure_settings(
+def measure_variants(
     name: str,
     family: Family,
     varied: str,
-    settings: Sequence[Setting],
+    variants: Sequence[Variant],
     sizes: list[int],
     measures: Iterable[str] | None,
     context: Context,
     drawing: Drawing | None = None,
     **options: Any,
 ) -> tuple[Swept, list[Start]]:
-    """The report of a sweep, and what starts each setting again. `options` are those of `Evaluator`."""
-    settings = _distinct(settings, sizes) if varied else settings
-    builds = [_built_once(family, setting.build) for setting in settings]
+    """The report of a sweep, and what starts each variant again. `options` are those of `Evaluator`."""
+    variants = _distinct(variants, sizes) if varied else variants
+    builds = [_built_once(family, variant.build) for variant in variants]
 
     def start(build: Callable[[int], Problem], n: int) -> Evaluator:
         return Evaluator(build(n), n, context, **options)
 
     starts: list[Start] = [partial(start, build) for build in builds]
-    parts = measure_sizes(name, starts, sizes, measures, drawing, varied, [setting.value for setting in settings])
-    for k, (setting, build) in enumerate(zip(settings, builds, strict=True)):
-        parts[k] = replace(parts[k], further=FurtherSizes(build, setting.proving, context.limits))
+    parts = measure_sizes(name, starts, sizes, measures, drawing, varied, [variant.value for variant in variants])
+    for k, (variant, build) in enumerate(zip(variants, builds, strict=True)):
+        parts[k] = replace(parts[k], further=FurtherSizes(build, variant.proving, context.limits))
     return joined(parts, varied), starts
 
 
@@ -217,7 +217,7 @@ def drawn(swept: Sweep, drawing: Drawing) -> Swept:
     return joined(parts, report.varied)
 
 
-def _variants(
+def _settings(
     vary: Mapping[str, Iterable[Any]] | None, fixed: Mapping[str, Any]
 ) -> tuple[str, list[Mapping[str, Any]]]:
     """The name of the varied parameter, and all the parameters at each of its values."""
@@ -266,7 +266,7 @@ def sweep(
     weights = list(distribution) if isinstance(distribution, Iterator) else distribution
 
     context = Context(limits, progress, Execution(jobs, scheduler, checkpoint))
-    varied, variants = _variants(vary, parameters or {})
+    varied, settings = _settings(vary, parameters or {})
     named = repr(family.name) if isinstance(problem, str | os.PathLike) else "problem"
     same = [
         f"{name}=..."
@@ -277,9 +277,9 @@ def sweep(
     def proving(claim: str, conditions: Sequence[str]) -> str:
         return f"es.prove({', '.join([named, repr(claim), *(f'for_all={x!r}' for x in conditions), *same])})"
 
-    settings = [
-        Setting(x.get(varied), partial(family.build, parameters=x, distribution=weights), proving) for x in variants
+    variants = [
+        Variant(x.get(varied), partial(family.build, parameters=x, distribution=weights), proving) for x in settings
     ]
     texts = [measures] if isinstance(measures, str) else measures
     options: dict[str, Any] = {"engine": engine, "cross_check": cross_check, "enclose": enclose}
-    return Sweep(*measure_settings(family.name, family, varied, settings, ns, texts, context, **options))
+    return Sweep(*measure_variants(family.name, family, varied, variants, ns, texts, context, **options))
