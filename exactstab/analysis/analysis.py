@@ -59,9 +59,10 @@ class Analysis(Measures, Members):
         if result.reason is not None:
             raise result.reason
         if result.witness is None:
+            alone = " On a domain of one point, though, no two datasets are neighbours." * (self.m == 1)
             raise InputError(
                 f"{measure} has no witness. Only a single measure that is a maximum over datasets has one, "
-                "such as beta or gamma."
+                f"such as beta or gamma.{alone}"
             )
         return result.witness
 

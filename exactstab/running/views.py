@@ -41,7 +41,10 @@ class Members(ABC):
         return self._reading.hypotheses()
 
     def law(self, S: Any) -> Law[Any]:
-        """The law of the learner's output on S. Arrays in it are read-only and hashable."""
+        """The law of the learner's output on S, a tuple or list of n or n - 1 points.
+
+        Arrays in the law are read-only and hashable.
+        """
         return self._reading.law(S)
 
     def loss(self, S: Any, z: Any) -> Any:

@@ -78,3 +78,12 @@ def test_an_analysis_that_was_asked_nothing(monkeypatch):
     assert "Ask for .gamma, .beta, .gap yourself" in (analysis := es.analyze(bits(), 1))._repr_html_()
     assert (analysis.gamma, analysis.gap) == (1, 0)
     assert "Ask for .beta yourself" in analysis._repr_html_()
+
+
+def test_a_domain_of_one_point_is_named_as_the_reason_for_no_witness():
+    def witness(domain):
+        return es.analyze(es.Problem(domain=domain, learner=max, loss=lambda h, z: h), 2).witness("gamma")
+
+    with pytest.raises(es.InputError, match="On a domain of one point"):
+        witness([0])
+    assert witness([0, 1]).neighbor == (0, 0)
