@@ -101,7 +101,8 @@ class WorstReport:
                 "upper end. Raise --budget to bring them together."
             )
         if task.threshold is None:
-            lines.append("The last two columns are known upper bounds on the gap. collision is sum P(z)^2.")
+            lines.append("The last two columns are known upper bounds on the gap.")
+            lines.append("collision is the chance that two independent points are equal.")
         else:
             lines.append(
                 "Liu and Lu (2020), Theorem 3.1: for 0 < gamma <= 1, some problem has a gap of at least "

@@ -56,6 +56,7 @@ def test_the_sample_fills_two_pages(tmp_path, monkeypatch):
         Path(f"{name}.tex").write_text(latex_of(command), encoding="ascii")
     assert "(2 pages" in compiled(tmp_path, Path(__file__).with_name("sample.tex").read_text(encoding="ascii"))
     assert r"$\gamma \leq \gamma_{\mathrm{loo}}$" in Path("ledger.tex").read_text(encoding="ascii")
+    assert "collision is the chance" in Path("worst.tex").read_text(encoding="ascii")
     assert Path("steps.tex").read_text(encoding="ascii").startswith(r"\begin{tabular}")
 
 
