@@ -224,3 +224,34 @@ def test_forked_workers_serve_while_they_are_like_the_driver(tmp_path, change, i
     assert (code, err) == (0, "")
     assert json.loads(out)["results"][0]["values"]["gamma"] == gamma
     assert {"forked", "fresh"} & set(os.listdir(tmp_path)) == workers
+
+
+GROWS = """\
+import functools, os, pathlib, time
+import exactstab as es
+
+DRIVER = os.getpid()
+os.register_at_fork(before=pathlib.Path("forked late").touch)
+
+@functools.cache
+def table():
+    time.sleep(1.1)
+    return b"x" * 320_000_000
+
+def learn(s):
+    if os.getpid() != DRIVER and sum(s):
+        table()
+        time.sleep(0.02)
+    return s[0]
+
+problem = es.Problem(domain=range(2), learner=learn, loss=lambda h, z: h)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Workers are forked on Linux alone.")
+def test_a_worker_that_grows_is_not_replaced_by_a_fork_of_the_running_driver(tmp_path):
+    (tmp_path / "p.py").write_text(GROWS)
+    code, out, err = finished("-m", "exactstab", "analyze", "p.py", "--n", 6, "--json", "--jobs", 2, cwd=tmp_path)
+    assert code == 0, err
+    assert json.loads(out)["results"][0]["values"]["gamma"] == "1"
+    assert not (tmp_path / "forked late").exists()
