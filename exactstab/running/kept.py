@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import sys
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator
@@ -114,9 +115,18 @@ class KeptState:
             _variable(partial(scope.__getitem__, name), partial(scope.__setitem__, name), partial(scope.pop, name))
             for scope, name in reach.places
         ]
+        self._fits_from = len(slots)
         estimator = getattr(sys.modules.get("sklearn.base"), "BaseEstimator", ()) if fits else ()
         slots += [_container(vars(item), dict) for item in reach.objects if issubclass(type(item), estimator)]
         self._first = [(slot, slot.read()) for slot in slots]
+
+    def without_fits(self) -> KeptState:
+        """As if made without `fits`. That is this very object, if it met no estimator."""
+        if len(self._first) == self._fits_from:
+            return self
+        plain = copy.copy(self)
+        plain._first = self._first[: self._fits_from]
+        return plain
 
     def changed(self) -> bool:
         return not all(slot.holds(content) for slot, content in self._first)

@@ -76,11 +76,26 @@ class FirstAnswers:
             for dataset in reversed(datasets):
                 recheck(dataset)
             if len(datasets) > 1 and _looks_constant(outputs) and self._kept.changed():
-                with self._kept.borrowed():
+                kept = self._rewindable()
+                with kept.borrowed():
                     for place in spread(len(datasets), _MOST_REWOUND):
                         with suppress(CallbackError):
-                            self._kept.rewind()
+                            kept.rewind()
                             recheck(datasets[place])
+
+    def _rewindable(self) -> KeptState:
+        """Estimators are put back only if the first dataset then answers as it did at first.
+
+        If it does not, something that cannot be put back has set them up, such as a function under functools.cache.
+        """
+        if (plain := self._kept.without_fits()) is not self._kept and self._laws:
+            with self._kept.borrowed():
+                self._kept.rewind()
+                try:
+                    check_again(self.outputs, *next(iter(self._laws.items())))
+                except (CallbackError, TwoAnswers):
+                    return plain
+        return self._kept
 
 
 def _looks_constant(outputs: Outputs) -> bool:

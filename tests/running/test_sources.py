@@ -715,3 +715,25 @@ def test_an_estimator_that_is_fitted_once_is_refused_and_one_that_is_refitted_is
     with pytest.raises(es.InputError, match="answered in two ways"):
         beta(False, int)
     assert (beta(True, int), beta(True, bool)) == (1, 0)
+
+
+def test_an_estimator_that_a_cached_function_sets_up_is_not_refused():
+    from sklearn.preprocessing import Binarizer
+
+    model = Binarizer(threshold=5)
+    ready = functools.cache(lambda: model.set_params(threshold=0))
+    problem = es.Problem(domain=[1, 2], learner=lambda s: int(ready().transform([[min(s)]])[0, 0]))
+    assert es.analyze(problem, 2).beta == 0
+
+
+def test_an_estimator_that_a_cached_function_fits_hides_no_other_state():
+    from sklearn.preprocessing import MaxAbsScaler
+
+    model, kept = MaxAbsScaler(), {}
+    fitted = functools.cache(lambda: model.fit([[1]]))
+
+    def learn(sample):
+        return kept.setdefault("answer", int(fitted().transform([[sum(sample)]])[0, 0]))
+
+    with pytest.raises(es.InputError, match="answered in two ways"):
+        _ = es.analyze(es.Problem(domain=[1, 2], learner=learn), 2).beta
