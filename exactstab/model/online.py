@@ -8,8 +8,9 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
-from exactstab.errors import BadValue
-from exactstab.exact.reals import Number, ratio
+from exactstab.errors import BadValue, InputError
+from exactstab.exact.rationals import is_float
+from exactstab.exact.reals import Number, Real, ratio
 from exactstab.limits import FIXED_LIMITS, Limits
 from exactstab.messages import brief
 from exactstab.model.branches import branches
@@ -32,15 +33,25 @@ def _identity(state: Any) -> Any:
 
 
 def _leaves_out_t(step: Callable[..., Any]) -> bool:
-    """Whether it has no place for t. One with no signature, such as `max`, is given t."""
+    """Whether it has no place for t. One with no signature, such as `max`, is given t.
+
+    A place whose default could be no step's number is an option, such as a rate, and is refused.
+    """
     try:
         signature = inspect.signature(step)
     except (TypeError, ValueError):
         return False
     try:
-        signature.bind_partial("state", "z", "t", **({"rng": None} if "rng" in signature.parameters else {}))
+        bound = signature.bind_partial("state", "z", "t", **({"rng": None} if "rng" in signature.parameters else {}))
     except TypeError:
         return True
+    for name, given in bound.arguments.items():
+        default = signature.parameters[name].default
+        if given == "t" != name and (is_float(default) or isinstance(default, Fraction | Real | bool)):
+            raise InputError(
+                f"The third parameter of a step is given the step's number, so {name} would be 1, 2, ... and never its "
+                f"default, {brief(default)}. Make it keyword-only, as in step(state, z, *, {name}=...), or name it t."
+            )
     return False
 
 

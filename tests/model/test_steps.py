@@ -58,6 +58,26 @@ def test_a_step_with_a_place_for_t_is_given_it(step):
     assert es.online(0, step)((0, 0, 0)) == 6
 
 
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("rate", [0.5, np.float32(0.5), Fraction(1, 2), es.sqrt(2), True])
+def test_an_option_in_the_place_of_t_is_refused(form, rate):
+    with pytest.raises(es.InputError, match=r"step\(state, z, \*, lr=\.\.\.\)"):
+        form(0, lambda w, z, lr=rate: w - lr * (w - z))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_option_elsewhere_keeps_its_default(form):
+    def step(w, z, lr=Fraction(1, 2)):
+        return w - lr * (w - z)
+
+    for mended in (
+        functools.partial(step, lr=Fraction(1, 2)),
+        lambda w, z, *, lr=Fraction(1, 2): step(w, z, lr),
+        lambda w, z, t=1.0, lr=Fraction(1, 2): step(w, z, lr),
+    ):
+        assert es.analyze(problem_of(form(0, mended)), 2).gap == Fraction(3, 16)
+
+
 def test_a_checkpoint_follows_the_code_of_a_step_without_t(tmp_path):
     def value(step):
         return es.analyze(problem_of(es.online(0, step)), 3, checkpoint=tmp_path, jobs=2).hypothesis_stability
