@@ -41,7 +41,7 @@ def estimate_leaves(callback: Callable[[Rng], object], limits: Limits, kind: typ
         _, path, _, _ = run_along(kind(limits, paths.randrange), callback)
         sizes.append(math.prod(len(fork.options) for fork in path))
     if min(sizes) > limits.branches:
-        raise too_many_branches(f"has an estimated {count_text(min(sizes))} branches", limits)
+        raise too_many_branches(f"has an estimated {count_text(min(sizes)).removeprefix('about ')} branches", limits)
     return min(sizes)
 
 

@@ -39,7 +39,8 @@ Polynomials = dict[CountProduct, dict[int, Number]]
 
 _FEWER_DRAWS = (
     " Or draw fewer points. A loop that folds its draws into a state is es.iterate(start, step, steps), and "
-    "es.subsample(learner, k, replace=True) merges the orders of k draws for an on_counts learner."
+    "es.subsample(learner, k, replace=True) merges the orders of k draws for an on_counts learner. For k distinct "
+    "places, give it replace=False."
 )
 
 
