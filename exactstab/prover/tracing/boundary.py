@@ -25,14 +25,16 @@ from exactstab.inputs.loader import Family, catalog_files, load
 from exactstab.model import combinators
 from exactstab.model.continuous import Laplace, Normal
 from exactstab.model.declared import as_declared
+from exactstab.model.iterate import Iterate, iterate
 from exactstab.model.law import Law, bernoulli, parts_of
 from exactstab.model.learners import OnCounts, on_counts
 from exactstab.model.noise.largest import argmax
 from exactstab.model.online import Online, online
 from exactstab.model.partitioned import Cell, Partitioned, partitioned
 from exactstab.model.problem import Problem
+from exactstab.model.samplers import OnDraws, on_draws
 from exactstab.prover.question import Unproved
-from exactstab.prover.tracing import laws, problems, real_functions
+from exactstab.prover.tracing import laws, problems, real_functions, samplers
 from exactstab.prover.tracing.containers import ATOMS, Bag, Lookup
 from exactstab.prover.tracing.interpreter import Closure, Frame
 from exactstab.prover.tracing.library import PYTHON, attribute_of, one_answer, types_of
@@ -217,6 +219,8 @@ _MODELS: dict[Callable[..., Any], Callable[..., Any]] = {
     argmax: _argmax,
     on_counts: problems.on_counts,
     online: problems.on_steps,
+    iterate: samplers.on_iterations,
+    on_draws: samplers.on_draws,
     Problem: problems.problem,
     Cell: problems.CellModel,
     partitioned: problems.PartitionModel,
@@ -261,6 +265,8 @@ _COPIERS: dict[type, Callable[[Any], Any]] = {
     Laplace: lambda real: laws.NoiseLaw(Laplace, real.mean, real.scale),
     OnCounts: lambda real: problems.CountsModel(adopt(real.function), real.random),
     Online: lambda real: problems.online_model(real, adopt),
+    Iterate: lambda real: samplers.iterate_model(real, adopt),
+    OnDraws: lambda real: samplers.draws_model(adopt(real.learn), real.takes_rng),
     Problem: _problem,
     Partitioned: _problem,
     Cell: lambda real: problems.CellModel(*adopt((real.problem, real.copies, real.weight))),

@@ -213,7 +213,7 @@ class Dice(StandIn):
     def __bool__(self) -> bool:
         return True
 
-    def _pick(self, options: Sequence[tuple[T, Any]]) -> T:
+    def pick(self, options: Sequence[tuple[T, Any]]) -> T:
         options = [(item, chance) for item, chance in options if isinstance(chance, Traced) or chance]
         if changing(self)._depth == len(self._script):
             if self._depth == _MOST_DRAWS:
@@ -228,17 +228,17 @@ class Dice(StandIn):
         return item
 
     def flip(self, p: Any = Fraction(1, 2)) -> bool:
-        return bool(self._pick(bernoulli(p).pairs))
+        return bool(self.pick(bernoulli(p).pairs))
 
     def draw(self, law: Lottery) -> Any:
-        return snapshot(self._pick(law.pairs))
+        return snapshot(self.pick(law.pairs))
 
     def choice(self, seq: Any) -> Any:
         if not isinstance(seq, list | tuple | range | str | Runs):
             raise TypeError
         if isinstance(seq, range) and len(seq) > _MOST_OUTCOMES:
             raise Unproved(_TOO_MANY)
-        return self._pick(_shares(counted(seq)))
+        return self.pick(_shares(counted(seq)))
 
     def choices(self, population: Any, weights: Any = None, *, k: int = 1) -> list[Any]:
         if weights is None:
@@ -246,7 +246,7 @@ class Dice(StandIn):
         if not isinstance(population, list | tuple | range) or not isinstance(weights, list | tuple):
             raise Unproved("rng.choices is followed on lists. Write list(...) around the population and the weights")
         options = _shares(zip(population, weights, strict=True))
-        return own([self._pick(options) for _ in range(k)])
+        return own([self.pick(options) for _ in range(k)])
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> Any:
         return self.choice(range(0, start, step) if stop is None else range(start, stop, step))
