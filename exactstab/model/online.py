@@ -6,11 +6,11 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import islice
+from numbers import Integral
 from typing import Any
 
 from exactstab.errors import BadValue, InputError
-from exactstab.exact.rationals import is_float
-from exactstab.exact.reals import Number, Real, ratio
+from exactstab.exact.reals import Number, ratio
 from exactstab.limits import FIXED_LIMITS, Limits
 from exactstab.messages import brief
 from exactstab.model.branches import branches
@@ -32,6 +32,11 @@ def _identity(state: Any) -> Any:
     return state
 
 
+def _may_count_steps(default: Any) -> bool:
+    whole = isinstance(default, Integral) and not isinstance(default, bool)
+    return whole or default is None or default is inspect.Parameter.empty
+
+
 def _leaves_out_t(step: Callable[..., Any]) -> bool:
     """Whether it has no place for t. One with no signature, such as `max`, is given t.
 
@@ -47,7 +52,7 @@ def _leaves_out_t(step: Callable[..., Any]) -> bool:
         return True
     for name, given in bound.arguments.items():
         default = signature.parameters[name].default
-        if given == "t" != name and (is_float(default) or isinstance(default, Fraction | Real | bool)):
+        if given == "t" != name and not _may_count_steps(default):
             raise InputError(
                 f"The third parameter of a step is given the step's number, so {name} would be 1, 2, ... and never its "
                 f"default, {brief(default)}. Make it keyword-only, as in step(state, z, *, {name}=...), or name it t."

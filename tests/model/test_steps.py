@@ -59,7 +59,7 @@ def test_a_step_with_a_place_for_t_is_given_it(step):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("rate", [0.5, np.float32(0.5), Fraction(1, 2), es.sqrt(2), True])
+@pytest.mark.parametrize("rate", [0.5, np.float32(0.5), Fraction(1, 2), es.sqrt(2), True, "hinge", (1, 2), abs])
 def test_an_option_in_the_place_of_t_is_refused(form, rate):
     with pytest.raises(es.InputError, match=r"step\(state, z, \*, lr=\.\.\.\)"):
         form(0, lambda w, z, lr=rate: w - lr * (w - z))
