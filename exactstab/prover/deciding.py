@@ -20,6 +20,7 @@ from exactstab.expressions.syntax import is_reserved
 from exactstab.limits import Limits
 from exactstab.messages import brief, count_text
 from exactstab.model.applicability import NO_LOSS
+from exactstab.model.iterate import Iterate
 from exactstab.parallel.deadline import Announce
 from exactstab.prover import arithmetic
 from exactstab.prover.cells import decide_cells
@@ -44,6 +45,8 @@ class _Effort(NamedTuple):
 
 _BEFORE_A_PROOF, _WITH_NO_PROOF = _Effort(6, 2, 200), _Effort(12, 12, 5_000)
 _MOST_RUNS = 30_000
+_RUNS_OF_A_WALK = 10_000
+"""The engine counts each step of `es.iterate`, from one state on one point, as a hundred runs."""
 _DECIDE = {"counts": decide_counts, "online": decide_online, "partitioned": decide_cells}
 
 
@@ -89,7 +92,9 @@ class Prover:
         """One that has measured the learner is kept, with its table."""
         key = place.n, *place.parameters.values(), place.distribution
         if key not in self._kept or all(query.name in GIVEN for query in self._kept[key].found):
-            self._kept[key] = evaluator_at(self.question, place, cheap_context(self.limits, runs))
+            problem = problem_at(self.question, place)
+            runs = max(runs, _RUNS_OF_A_WALK) if isinstance(problem.learner, Iterate) else runs
+            self._kept[key] = evaluator_at(self.question, place, problem, cheap_context(self.limits, runs))
         return self._kept[key]
 
     def _at_small_sizes(self, claim: Expression, effort: _Effort = _BEFORE_A_PROOF) -> Counterexample | None:

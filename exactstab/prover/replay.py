@@ -36,8 +36,8 @@ _MOST_BYTES = 10**9
 """For one run of the learner. One that lists its sample would else fill the machine at n = 10**12."""
 
 
-def evaluator_at(question: ProofQuestion, place: Suspect, context: Context) -> Evaluator:
-    evaluator = Evaluator(problem_at(question, place), place.n, context, cross_check=False)
+def evaluator_at(question: ProofQuestion, place: Suspect, problem: Problem, context: Context) -> Evaluator:
+    evaluator = Evaluator(problem, place.n, context, cross_check=False)
     evaluator.scope = replace(evaluator.scope, parameters=names_at(question, place))
     return evaluator
 
@@ -75,7 +75,8 @@ def replayed(
         if bound and suspect.samples and (found := _on_samples(question, suspect, bound, limits)):
             return found
         with memory_capped(2 * limits.table_bytes):
-            evaluator = evaluator_at(question, suspect, Context(limits, execution=Execution(jobs=1)))
+            context = Context(limits, execution=Execution(jobs=1))
+            evaluator = evaluator_at(question, suspect, problem_at(question, suspect), context)
             found = failure_at(evaluator, suspect, claim)
     except (TooLarge, NoValue, MemoryError) as error:
         raise Unproved(f"the claim seems to fail at {where}, but that could not be replayed. {error}") from None

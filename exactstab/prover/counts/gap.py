@@ -25,7 +25,10 @@ def gap_formula(region: Region) -> Quotient:
     for count, chance, losses in zip(region.counts, region.distribution, region.losses(), strict=True):
         branches = moved(region.branches(losses), last_by_n)
         if len(branches) != 1:
-            raise Unproved("the loss is given by cases, and the gap has a formula only if it is one polynomial")
+            raise Unproved(
+                "the loss is given by cases, and the gap has a formula only if it is one polynomial. If the cases are "
+                "ranges of n, as below the number of shuffled steps, keep to one with --for"
+            )
         loss = branches[0].observed
         assert isinstance(loss, Quotient)
         change += (chance - count.substitute(last_by_n) / n) * loss

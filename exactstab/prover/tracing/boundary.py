@@ -24,7 +24,7 @@ from exactstab.exact.reals import Real
 from exactstab.inputs.loader import Family, catalog_files, load
 from exactstab.model import combinators
 from exactstab.model.continuous import Laplace, Normal
-from exactstab.model.declared import as_declared
+from exactstab.model.declared import WithGenerator, as_declared
 from exactstab.model.iterate import Iterate, iterate
 from exactstab.model.law import Law, bernoulli, parts_of
 from exactstab.model.learners import OnCounts, on_counts
@@ -36,7 +36,7 @@ from exactstab.model.samplers import OnDraws, on_draws
 from exactstab.prover.question import Unproved
 from exactstab.prover.tracing import laws, problems, real_functions, samplers
 from exactstab.prover.tracing.containers import ATOMS, Bag, Lookup
-from exactstab.prover.tracing.interpreter import Closure, Frame
+from exactstab.prover.tracing.interpreter import NUMPY_DRAWS, Closure, Frame
 from exactstab.prover.tracing.library import PYTHON, attribute_of, one_answer, types_of
 from exactstab.prover.tracing.numbers import SCOPE_ADVICE, WHOLE, KnownFloat, require
 from exactstab.prover.tracing.paths import callback, route
@@ -293,6 +293,8 @@ def adopt(real: Any) -> Any:
 
 
 def _foreign(real: Any) -> Unproved:
+    if isinstance(real, WithGenerator):
+        return Unproved(NUMPY_DRAWS)
     if hasattr(real, "cache_info"):
         return Unproved(f"the cache on {real.__name__} keeps state between calls. Take it off")
     name = real.__name__ if inspect.isroutine(real) else f"a value of the type {type(real).__name__}"

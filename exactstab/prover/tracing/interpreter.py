@@ -28,6 +28,7 @@ from exactstab.prover.tracing.syntax import assigns, bindings, not_listed, unman
 
 _IN_TYPES = (ast.Subscript, ast.Tuple, ast.List, ast.BinOp, ast.Constant)
 _PARAMETER_KINDS: list[Any] = sorted({p.kind for p in signature(lambda a, /, b, *c, d, **e: None).parameters.values()})
+NUMPY_DRAWS = "NumPy's draws are not followed. Declare `rng: es.Rng`, with no default"
 _RAISES = f"it may raise an error. {SCOPE_ADVICE}"
 
 
@@ -70,7 +71,7 @@ class Closure(Routine):
         if refused:
             raise outside.blamed(not_listed(refused), refused.lineno)  # type: ignore[attr-defined]
         if self.numpy_rng and "rng" in options:
-            raise self.blamed(Unproved("NumPy's draws are not followed. Declare `rng: es.Rng`, with no default"))
+            raise self.blamed(Unproved(NUMPY_DRAWS))
         values = dict(self._signature.bind(*arguments, **options).arguments)
         for name, parameter in self._signature.parameters.items():
             if parameter.kind is Parameter.VAR_KEYWORD:

@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 _MOST_OUTCOMES = 5000
 _MOST_DRAWS = 64
+_INNER_DRAW = "a draw inside .map, .then or a loop over each example is not followed. Draw outside it, or return a Law"
 _TOO_MANY = f"it has over {_MOST_OUTCOMES:,} outcomes or branches. Build its law with .then(...), which merges them"
 
 
@@ -215,7 +216,7 @@ class Dice(StandIn):
 
     def pick(self, options: Sequence[tuple[T, Any]]) -> T:
         options = [(item, chance) for item, chance in options if isinstance(chance, Traced) or chance]
-        if changing(self)._depth == len(self._script):
+        if changing(self, _INNER_DRAW)._depth == len(self._script):
             if self._depth == _MOST_DRAWS:
                 raise Unproved(f"one branch draws over {_MOST_DRAWS} times. Return its law as an es.Law")
             self._script.append((0, len(options)))

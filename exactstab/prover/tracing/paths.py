@@ -17,6 +17,7 @@ T = TypeVar("T")
 _MOST_PATHS = 5000
 _MOST_FORKS = 100
 _MOST_STEPS = 1_000_000
+_NOT_OWN = "it changes or uses up what this call did not make, and so may keep state. Change a copy"
 STRAYED = "two runs along one path wrote a formula in different ways"
 LOOP_ADVICE = "Write a formula in the counts in place of a loop over each example"
 
@@ -156,7 +157,7 @@ def own(made: T) -> T:
     return made
 
 
-def changing(item: T) -> T:
+def changing(item: T, fault: str = _NOT_OWN) -> T:
     if id(item) not in route().owned:
-        raise Unproved("it changes or uses up what this call did not make, and so may keep state. Change a copy")
+        raise Unproved(fault)
     return item

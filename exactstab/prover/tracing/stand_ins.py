@@ -66,6 +66,14 @@ class Singleton(StandIn):
 
     __eq__, __hash__ = object.__eq__, object.__hash__
 
+    @property
+    def __signature__(self) -> Signature | None:
+        """By this, a step such as `operator.add` is given t or not."""
+        try:
+            return signature(self.real)
+        except (TypeError, ValueError):
+            return None
+
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
         if self._model is None:
             raise Unproved(f"a call of {self.described} is not followed. {PLAIN_ADVICE}")

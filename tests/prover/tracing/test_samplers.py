@@ -89,3 +89,48 @@ def test_a_number_of_draws_that_grows_is_undecided_until_it_is_fixed(tmp_path, l
     assert growing.verdict == "undecided"
     assert f"the number of {what} depends on n or a freed parameter. Give a fixed one" in growing.reason
     assert es.prove(saved(tmp_path, learner.format(2), takes="n"), "beta <= 1").verdict == "proved"
+
+
+@pytest.mark.parametrize("order", ["sampled", "shuffled"])
+def test_the_engine_checks_an_iteration_at_six_sizes(tmp_path, order):
+    path = saved(tmp_path, f"es.iterate(0, lambda w, z: Fraction(w + z, 2), 3, order={order!r})")
+    assert es.prove(path, "gamma <= 1/n").checked == (1, 2, 3, 4, 5, 6)
+
+
+def test_the_gap_of_shuffled_steps_is_found_once_they_make_one_pass(tmp_path):
+    path = saved(tmp_path, "es.iterate(0, lambda w, z: max(w, z), 2, order='shuffled')")
+    assert "keep to one with --for" in es.prove(path, "gap").reason
+    assert es.prove(path, "gap", for_all="n >= 2").formula == "1/(2*n)"
+
+
+@pytest.mark.parametrize("takes", [None, ""])
+@pytest.mark.parametrize(("step", "beta"), [("operator.add", "1 - (1 - 1/n)**2"), ("max", "0")])
+def test_a_built_in_step_is_given_t_only_if_the_real_one_is(tmp_path, takes, step, beta):
+    assert es.prove(saved(tmp_path, f"es.iterate(0, {step}, 2)", takes=takes), f"beta == {beta}").verdict == "proved"
+
+
+@pytest.mark.parametrize("learner", ["es.on_draws(drawing)", "es.iterate(0, step, 2)"])
+def test_numpy_draws_are_undecided_until_rng_is_declared_as_ours(tmp_path, learner):
+    def proof(kind):
+        text = f"""
+            import numpy as np
+            def learn(z, rng):
+                return rng.choice([0, z])
+            def step(w, z, rng: {kind}):
+                return learn(z, rng)
+            def drawing(draw, rng: {kind}):
+                return learn(draw(), rng)
+            problem = es.Problem(domain=[0, 1], learner={learner})
+        """
+        return es.prove(written(tmp_path, text), "beta == 1/(2*n)")
+
+    assert "Declare `rng: es.Rng`" in proof("np.random.Generator").reason
+    assert proof("es.Rng").verdict == "proved"
+
+
+def test_a_draw_inside_a_map_is_undecided_until_it_is_moved_out(tmp_path):
+    def proof(learn):
+        return es.prove(saved(tmp_path, f"es.on_draws(lambda draw: {learn})"), "beta == 1/(2*n)")
+
+    assert "Draw outside it" in proof("es.Law.uniform([0, 1]).map(lambda b: b * draw())").reason
+    assert proof("es.Law.uniform([0, 1]).map(lambda b, z=draw(): b * z)").verdict == "proved"
