@@ -138,6 +138,15 @@ def _members(space: Space, keys: Array) -> tuple[Array, Array]:
     cliques = np.empty((space.m, len(keys)), np.min_scalar_type(space.count))
     for first, last in spans(len(keys), _RUN // space.m):
         cliques[:, first:last] = space.cliques(keys[first:last])
+    if space.count <= cliques.size:  # Marking every dataset is then quicker than sorting, and no larger.
+        places = np.zeros(space.count, cliques.dtype)
+        for row in cliques:
+            places[row] = 1
+        ranks = np.flatnonzero(places)
+        places[ranks] = np.arange(len(ranks), dtype=places.dtype)
+        for row in cliques:
+            row[:] = places[row]
+        return ranks, cliques
     ranks = np.sort(cliques, axis=None)
     ranks = ranks[np.append(True, ranks[1:] != ranks[:-1])]
     for first, last in spans(len(keys), _RUN // space.m):
