@@ -16,6 +16,8 @@ def _start_workers() -> None:
     """This is only a guess at the options: the run starts the workers that it needs."""
     asked = re.search(r" --jobs[ =]([2-9]|[1-9][0-9]{1,3}) ", f"{' '.join(sys.argv)} ")
     if asked and sys.platform == "linux":  # The system libraries of macOS do not survive a fork.
+        # loky reads this as it loads. To replace a worker that has grown, it would fork in the midst of a run.
+        os.environ["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e18"
         from exactstab.cli.streams import descriptor_to_stderr
         from exactstab.parallel.processes import fork_early
 

@@ -76,8 +76,6 @@ def fork_early(workers: int) -> None:
     """
     with suppress(OSError, RuntimeError, AssertionError):
         if workers <= loky.cpu_count():
-            # With psutil, loky replaces a worker that has grown, and would fork for that in the midst of a run.
-            loky.process_executor._USE_PSUTIL = False
             executor = loky.ProcessPoolExecutor(workers, context=multiprocessing.get_context("fork"), **_beginning())
             executor.submit(int)
             _forked[_inherited(workers)] = executor
