@@ -35,8 +35,9 @@ class SamplerModel(CountsModel):
 
 def _draw_one(counts: Sequence[Any], taken: _Taken, rng: Dice) -> tuple[int, _Taken]:
     left = [exact(count - k, "a count") for count, k in zip(counts, taken, strict=True)]
-    require(sum(left) > 0, "the sample may have too few points to draw")
-    i = rng.pick([(i, count / sum(left)) for i, count in enumerate(left)])
+    size = sum(left)
+    require(size > 0, "the sample may have too few points to draw")
+    i = rng.pick([(i, count / size) for i, count in enumerate(left)])
     return i, (*taken[:i], taken[i] + 1, *taken[i + 1 :])
 
 
