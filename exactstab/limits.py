@@ -20,6 +20,9 @@ class Limits:
     of fractions with long, unrelated denominators. Its estimate is good to a factor of about two, and leaves out the
     partial sums of worker processes. One within the default can take minutes, which `enclose` may avoid.
 
+    The estimate of memory leaves out your hypothesis objects. One with its own `__eq__` and no `__hash__` is compared
+    with every earlier one, which no limit stops, so give it a `__hash__` or the problem an `identify`.
+
     >>> Limits(datasets=10**9).datasets
     1000000000
     """

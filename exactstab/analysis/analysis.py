@@ -43,7 +43,15 @@ class Analysis(Measures, Members):
         self.n, self.m = evaluator.n, evaluator.problem.m
 
     def measure(self, expression: str) -> Any:
-        """The value of any expression, such as "P(G >= 1/8)" or "beta <= 1/n"."""
+        """The value of any expression, such as "P(G >= 1/8)" or "beta <= 1/n".
+
+        `1/0`, `log(0)` and `0*inf` raise `Undefined`, while `0**0` is 1 and `1/inf` is 0. In arithmetic, a comparison
+        counts as 0 or 1. `and` and `or` stop at the first part that settles them, and then an undecided part does no
+        harm.
+
+        The signs of a paper may be typed too: the Greek gamma, beta and epsilon, and those for <=, >=, != and minus. A
+        parameter wins over such a letter, and over a measure added after release 0.1.0, such as `Risk`.
+        """
         return as_public(self._evaluator.value(self._asked(expression), {}))
 
     def witness(self, measure: str | Callable[[Any, Any], Any]) -> Witness:

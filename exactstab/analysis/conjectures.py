@@ -3,6 +3,8 @@
 The values must be rational. The formulas are rational functions whose degrees sum to at most 10 and, for sizes in a
 row, sums of up to five terms such as (3/4)**n, over 1, n or n**2. None has a binomial coefficient or a floor. Where
 that is cheap and exact, `analyze` tries a formula at ten or three times the largest size, and drops it if it fails.
+
+Values that depend on the parity of n may fit on sizes such as 2,4,6,8,10.
 """
 
 from __future__ import annotations

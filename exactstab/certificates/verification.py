@@ -120,6 +120,10 @@ def verify(
     on counts. Under shift:d it compares every distinct pair of laws. Of the branches of a draw, a replay merges only
     the same point of the domain, and equal numbers, texts or tuples of these. It runs every step of an online learner
     on every state, whatever `sample` is.
+
+    An irrational witness passes if a quick proof cannot tell its value from the stated one. The checker is slower than
+    the engine, so it can reach a limit that `certify` did not. Give floats="binary" again, since a certificate does not
+    record it.
     """
     plan = ReplayPlan(sample, limits, progress, Execution(jobs, scheduler, checkpoint))
     if neighbors is not None and problem is None:

@@ -106,14 +106,18 @@ class Case:
 
 @dataclass(frozen=True, kw_only=True)
 class SearchResult:
-    """`verdict` is "refuted", "holds" (on `scope`, and nowhere else), "undecided" or "undefined"."""
+    """`verdict` is "refuted", "holds" (on `scope`, and nowhere else), "undecided" or "undefined".
+
+    `search --json` has its fields as keys, and the `files` that -o wrote. A case there is a result of `analyze`,
+    with `source`, `form`, `domain`, `distribution` and `parameters` added, and with `cross_checked` for `confirmed`.
+    """
 
     claim: str
     given: tuple[str, ...]
     verdict: Verdict
     counterexample: Case | None
     tightest: Case | None
-    """Where there is no counterexample: the case with the least slack."""
+    """Where there is no counterexample: the case whose two sides have the ratio nearest to 1."""
     counts: Mapping[str, int]
     """The cases that were judged: holds, refuted, outside (the premises), undefined and undecided."""
     budget_ended: bool

@@ -75,7 +75,8 @@ def search(
     result.
 
     Under a measure of your own, tables always vary P and the loss, come in every renaming, and have rows for n - 1
-    points. If that measure raises on an entry of the catalog, the case is undefined.
+    points. If that measure raises on an entry of the catalog, the case is undefined. Such measures, and slow ones
+    like `cmi`, get a smaller scope. A search that ran out of time resumes from its `checkpoint`.
 
     >>> found = search("E(abs(G)) <= beta * loss_range")
     >>> print(found.verdict, found.counterexample.n, found.counterexample.values["E(abs(G))"])

@@ -23,7 +23,18 @@ Extended: TypeAlias = Number | float
 
 @dataclass(frozen=True)
 class Bounds:
-    """A number known only to lie in [lo, hi], as `worst_gap` and `ratio_at` may be."""
+    """A number known only to lie in [lo, hi], as `worst_gap` and `ratio_at` may be.
+
+    A comparison is decided if every number within gives the same answer.
+
+    For an ordered or `on_counts` learner, `enclose` gives these for `gap`, the risks and P(...) of `G`. The learner
+    still runs on every dataset, and a comparison that they cannot decide is computed exactly. The graph engine ignores
+    it.
+
+    For a partitioned problem it gives them for P(...) of `G` or `Gbar`. A cell's learner runs only on its likely
+    counts, so an error or an undefined event on the others goes unseen. An impossible event can look like a very rare
+    one, and take minutes. If it is never seen and cannot be ruled out, `lo` is 0 and a note says so.
+    """
 
     lo: Fraction
     hi: Fraction

@@ -223,6 +223,11 @@ def from_sklearn(
     A classifier that cannot be fitted on a sample of one class predicts that class, and n_neighbors is cut to the
     sample's size; results state both rules. Free randomness is refused; a fixed seed is reported.
     `distribution` and `floats` are those of `Problem`.
+
+    Results list the seed as the parameter `fixed_seed` or `fixed_seed_of_<part>`. The log loss clips a probability of 0
+    to 2**-52, a loss of 36.04. To clip elsewhere, give method="predict_proba" and `loss=lambda p, y: -es.log(max(p[y],
+    Fraction(1, 100)))`. The values describe one build of scikit-learn on one kind of processor, so a regressor's
+    certificate may fail to replay on another.
     """
     features, rows, labels = read_points(X, y)
     if method not in (None, "predict", "predict_proba"):

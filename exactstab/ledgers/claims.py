@@ -158,7 +158,18 @@ def _notebook_row(claim: ClaimResult) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class CheckResult:
     """What `check` found. `result["id"]` is the row of one claim. Its table shows a long value as a decimal, with ~ if
-    that is rounded. JSON and CSV have it in full."""
+    that is rounded. JSON and CSV have it in full.
+
+    `check --json` has `ledgers`, `wide`, `assumptions`, `exit_code` and `claims`. In a claim, a key that does not
+    apply is null.
+
+    - `ledger`, `id`, `source`, `statement`, `check`, `premises`, `expected`, `verdict`, `reason`, `proved`, `proofs`,
+      `equality`, `floats` and `table` are as in a `ClaimResult`.
+    - `scope` is text, `axes` has the values inside the premises, and `cases` has the counts.
+    - The evidence is `tightest` for a claim that holds, and `witness` for any other. Each has `case`, `detail` and the
+      witnesses of its `measures`. `value`, `relation`, `bound` and `slack` give that case's comparison.
+    - `neighbors` is absent if all relations are replace, and `approximate` unless it is true.
+    """
 
     titles: Mapping[str, str]
     """The title of each ledger, by its name."""

@@ -150,6 +150,8 @@ def subsample(learner: Callable[..., Any], k: int, *, replace: bool = False) -> 
     Without replacement the points keep their order, and a sample of fewer than k is an error. With replacement they
     come in the order drawn.
 
+    Without replacement, a `dp_ratio` of r at size k becomes at most 1 + (k/n)(r - 1).
+
     >>> subsample(max, 2)((0, 0, 1))
     Law({0: 1/3, 1: 2/3})
     """
@@ -184,7 +186,7 @@ def postprocess(learner: Callable[..., Any], function: Callable[..., Any]) -> Le
     """Release `function(h)` in place of the hypothesis h. The function may return a law, or take `rng`.
 
     The learner's output cannot be continuous. If the learner is deterministic, the function's may be, as in
-    `postprocess(mean, lambda h: Laplace(h, 1))`.
+    `postprocess(mean, lambda h: Laplace(h, 1))`. `beta` and `dp_ratio` never rise.
 
     >>> postprocess(Law.uniform, lambda h: h % 2)((1, 2, 3))
     Law({1: 2/3, 0: 1/3})
@@ -212,6 +214,8 @@ def _outcome(law: Law[Any], rng: Rng) -> Any:
 def compose(*learners: Callable[..., Any]) -> Learner:
     """Run every learner on the same sample, with independent randomness, and release the tuple of hypotheses.
 
+    `dp_ratio` is at most the product of theirs.
+
     >>> compose(max, Law.uniform)((0, 1))
     Law({(1, 0): 1/2, (1, 1): 1/2})
     """
@@ -230,6 +234,8 @@ def compose(*learners: Callable[..., Any]) -> Learner:
 
 def mix(*learners: Callable[..., Any], weights: Iterable[Any] | None = None) -> Learner:
     """Run one of the learners, chosen in proportion to `weights` (equal by default). The choice is not released.
+
+    `beta` is at most the weighted mean of theirs.
 
     >>> mix(min, max, weights=[1, 3])((0, 1))
     Law({0: 1/4, 1: 3/4})

@@ -99,6 +99,10 @@ def iterate(
     the first is walked from every state, which costs more. The step may not overwrite a variable outside it, even as
     scratch space; a cache, a count of calls and a growing log are allowed.
 
+    Like `on_draws`, it is not told n, so remove-one measures make the same draws from n - 1 points. Both are reported
+    as the form `counts`, and run in one process with no checkpoint. Under a combinator they lose their shortcuts and
+    their shared seed, so post-process inside the learner.
+
     >>> iterate(0, lambda w, z, t: w + z, steps=2, order="shuffled")((0, 0, 1))
     Law({0: 1/3, 1: 2/3})
     """

@@ -41,7 +41,12 @@ def measure(function: Callable[..., Any]) -> OwnMeasure:
     """Mark a measure of your own: a function from a `View` of the learner to an exact number.
 
     Under `define=` or `--define`, its name works wherever a measure's does. The first paragraph of its docstring is the
-    convention that results state.
+    convention that results state. If a later release adds a measure of the same name, yours wins.
+
+    It must depend on its argument alone, and give a rational, a `Real` or `math.inf`, or raise `Undefined`. It has a
+    witness if its value equals that of an outermost call of `max`. `E` and `max` go through all ordered datasets,
+    within --max-steps, unless their f is marked `on_counts`. To verify it, give the target too, unless the points and
+    hypotheses are Python's numbers, texts, None or tuples of these.
 
     >>> from exactstab import analyze
     >>> @measure

@@ -178,6 +178,11 @@ def partitioned(cells: Iterable[Cell]) -> Problem:
     hypothesis is the tuple of all copies' hypotheses. The cost follows the count vectors of one cell of each kind. It
     does not grow with `copies`, except for the law of `G` where an empty cell gives random hypotheses of unequal risk.
 
+    These are quick: `gap`, the risks, the loss bounds, `gamma`, the divergences, their remove-one forms, and means of
+    quadratics in `G` or `Gbar`. So are the laws of those two, on a coarse rational grid. Anything else goes through
+    every dataset, as does a problem of one copy in all, or under --p or a relation other than replace and remove. It
+    cannot take shift:d.
+
     >>> from exactstab import analyze, load
     >>> analyze(partitioned([Cell(load("majority_vote"), copies=10**6)]), n=2).gap
     Fraction(1999999, 4000000)

@@ -44,6 +44,7 @@ class Problem:
     - `loss`: `loss(h, z)`, an exact number. Without it, only the measures of the law are defined.
     - `distribution`: uniform by default, else a sequence in domain order, or a mapping or a Series from points.
       A Series is read in order if its labels are the row numbers, or those of a Series given as `domain`.
+      A point that a mapping leaves out has probability 0.
     - `identify`: gives a key to hypotheses that do not compare by value, such as functions.
     - `floats`: "approx" accepts floats everywhere, and leaves undecided what rounding could decide. "binary" accepts
       them as losses alone. By default an inexact one is refused. A `floats` given to a command or a call overrides
@@ -53,6 +54,17 @@ class Problem:
     Exact numbers are int, bool, Fraction, Decimal, `Real`, and the rationals of NumPy, SymPy, gmpy2 and FLINT. The
     floats of SymPy, gmpy2 and mpmath count as floats, at their full precision. A loss may be negative.
     Outside a callback, `problem.learner(sample)` gives the law of a learner that takes `rng`.
+
+    An array given as `domain` has its rows as points. Arrays in points are read-only and hash by value, and `==`
+    between two of them is true if all entries agree, so `z in sample` works. The loss may change its copy of a
+    hypothesis, except for parts with no value, which are shared. A real that takes more than square roots and
+    exponentials of rationals has no value as a hypothesis, and needs `identify`.
+
+    Under "approx", probabilities that sum to 1 within 1e-9 are rescaled, and `--set` gives a float where the default is
+    one. A comparison, even inside P(...), is undecided if its sides agree to 1e-9 of the larger, or one is 0 and the
+    other within 1e-9 of it. So is one that could change if each measure were off by 1e-9 of itself, and by 1e-12 of the
+    largest absolute loss (of 1, for a measure of the law). Tables then show decimals, with 17 digits in CSV, while JSON
+    and Python keep the rationals.
 
     >>> Problem(domain=[0, 1], learner=max, loss=lambda h, z: h != z).distribution
     (Fraction(1, 2), Fraction(1, 2))

@@ -1,4 +1,15 @@
-"""Seeds. A seed is the sequence of positions that `rng` gives a run, whatever items stand at those positions."""
+"""Seeds. A seed is the sequence of positions that `rng` gives a run, whatever items stand at those positions.
+
+A position is the index of `choice`, the permutation of `shuffle`, the offset from the low end of `integers`, or a place
+in the list of outcomes of `draw(law)`. Equal items keep their own positions. The places that `iterate` and `on_draws`
+draw are shared too, and so are the draws of `subsample` and `mix`, if their learners are ordered and take `rng`. An
+online learner has one generator for its whole run, and a partitioned problem a seed for each copy.
+
+Distances compare the outputs themselves, whatever `identify` makes of them. `model_stability` asks for the same calls
+only on datasets of positive probability. Returned noise leaves the measures undefined. If it is added at the end with a
+fixed scale, it changes no distance, and can be left out except for `shared_gamma`. Each run counts as 20 towards
+--max-datasets.
+"""
 
 from __future__ import annotations
 

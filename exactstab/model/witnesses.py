@@ -22,6 +22,11 @@ class Witness:
     For a replace-one measure, `sample` and `neighbor` differ at `index` alone, and `sample` is the larger side.
     For a remove-one measure, `neighbor` is `sample` less its point at `index`, and `larger` names the larger side.
     Under a relation that can change several places there is no `index`.
+
+    `index` counts from 0. The larger side has the higher loss at `point`, or the higher probability of `event`. That is
+    a set of hypotheses which forces the value, or for a ratio or an extreme loss the one that attains it. Past 200,000
+    entries, a partitioned problem lists it only on `cells`. `distribution` attains `worst_gap`, or the lower end of its
+    enclosure. Among ties every run gives the same witness, but the graph engine may give another.
     """
 
     sample: tuple[Any, ...] | None = None

@@ -55,6 +55,12 @@ def prove(
     random steps usually leave only the upper bound that one step gives. Against an upper bound, the learner is run on
     just two neighbours, given by their counts, so n may be huge. For any other claim the engine must reach that n.
 
+    A parameter that `parameters` sets is never freed. A condition such as "p0 >= 1/2" frees the distribution, and its
+    chances may be 0. For shuffled steps, start n at `steps`: the gap needs that, and beta may be too slow without it.
+    The callbacks and a function `problem` are traced, so their source must be in a file or a notebook. To leave out a
+    `problem` that takes no n, end the file with `problem = problem()`. `budget` includes loading the file, and `limits`
+    bounds only the runs of the engine.
+
     >>> prove("count_classifier", "beta == 1/n").verdict
     'proved'
     >>> prove("count_classifier", "gap", for_all="p").formula

@@ -33,6 +33,8 @@ def plot(
 
     The figure is sized for one column of a paper, reads in grey, and has no Type 3 font. "gap" and "tail" need the
     whole law, even under `enclose`. "privacy" computes `delta` at 21 ratios, and costs that many measures.
+    These three draw at most four sizes, or six values of a varied parameter at the largest n. A graph's edges are
+    shaded by their gamma, with the worst marked, and datasets of n - 1 points are hollow or dashed.
     """
     require_matplotlib()
     import networkx as nx

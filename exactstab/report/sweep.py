@@ -155,7 +155,17 @@ def measure_variants(
 
 @dataclass(frozen=True, repr=False)
 class Sweep:
-    """The measures at each n. Iterating gives `rows()`, so `pandas.DataFrame(sweep)` works."""
+    """The measures at each n. Iterating gives `rows()`, so `pandas.DataFrame(sweep)` works.
+
+    In the JSON of `analyze`, a conjecture is keyed by its expression. It has `status`, `formula`, `fitted`,
+    `predicted`, `tried_at` (a much larger n, or null) and `prove` (a command, or null). Under approximate floats, a
+    result and the whole object have `"approximate": true`. Under a relation other than replace, a result has
+    `neighbors`, which is its name or "function", and CSV has that as its last column.
+
+    Under `vary`, that key names the parameter, and `parameters` has the fixed ones. Each value has its own results,
+    with their `parameters` and `form`. A conjecture then has a key such as "gap at step=1/4", with its `measure` and
+    `parameters`. If a measure has the parameter's name, the parameter's column is `param.NAME`.
+    """
 
     _report: Swept
     _starts: Sequence[Start] = field(compare=False)

@@ -38,7 +38,12 @@ class _WorstCertificate(Certificate):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Worst:
-    """No learner passes `upper`, and the one in `problem` attains `lower`."""
+    """No learner passes `upper`, and the one in `problem` attains `lower`.
+
+    In `worst --json`, each of the `results` has `optimum`, `certified`, `lower`, `upper`, the known `bounds`, and the
+    keys of the question as a certificate has them. For one n, these also stand at the top. For several, only
+    `certified` does.
+    """
 
     _task: Task
     lower: Fraction
@@ -107,6 +112,9 @@ def worst(
 
     The threshold t is rational, and may name `gamma`. Building the program and checking the result are outside the
     budget. Against a target, `verify` matches points by their place in the domain, and hypotheses by their losses.
+
+    The constraint may name n, m and `collision`. A point of probability zero still counts when neighbours are compared.
+    A skewed P makes the program larger, and a `dp_ratio` within about 1e-9 of 1 can use up the budget.
 
     >>> worst(m=3, n=3, beta="2/5").optimum
     Fraction(32, 135)

@@ -77,6 +77,9 @@ class Real(Formula):
     Arithmetic is exact. A comparison or a rounding is proven, or raises `Undecided`. `lo` and `hi` are rationals
     at most 1e-30 apart that enclose the number.
 
+    Of `math`, only `floor`, `ceil` and `trunc` keep it exact. A fractional power of a `Fraction` b is a float, so write
+    `exp(x * log(b))`.
+
     >>> from exactstab import sqrt
     >>> (1 + sqrt(2)) * (1 - sqrt(2)), sqrt(8) < 3
     (Fraction(-1, 1), True)

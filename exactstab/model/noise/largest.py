@@ -9,7 +9,7 @@ from exactstab.model.noise.values import Noisy
 
 
 def argmax(values: Iterable[Any]) -> int:
-    """The first place of the largest value, as `np.argmax` gives it, but much quicker for many noisy values.
+    """The first place of the largest value, as `np.argmax` gives it, but in k runs for k noisy values, not 2**(k - 1).
 
     For that, each must be a number plus a fresh draw, and the draws all Laplace or exponential, or all integers.
 

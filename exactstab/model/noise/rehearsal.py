@@ -6,6 +6,9 @@ answer. A rehearsal can only refuse. It adds nothing to a law.
 
 It covers every dataset, and every state of an online learner's step and finish. A branch is rehearsed at one point, or
 at two if NumPy met the noise.
+
+So it misses a difference at other points, in a later step of an online learner, or in a branch narrower than 1e-6. For
+an online learner, NumPy's `bool` is tried on a few datasets only.
 """
 
 from __future__ import annotations
