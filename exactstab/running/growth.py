@@ -47,14 +47,26 @@ class Growth:
                 return sum(self.sizes[:n]) if n < t else self.total
             return self.total + size * t * math.expm1(min(600, (degree + 1) * math.log(n / t))) / (degree + 1)
 
-        for name, each, limit in (
-            ("datasets", self.cost, self.limits.datasets),
-            ("table_mb", self.memory, self.limits.table_bytes),
-        ):
-            if items(self.n) * each > limit:
-                most = limit / each
+        costs = {"datasets": self.cost, "table_mb": self.memory / 10**6}
+
+        def fits(n: int) -> bool:
+            most = max(items(n), self._doubling(n))
+            return all(most * each <= getattr(self.limits, name) for name, each in costs.items())
+
+        for (name, each), unit in zip(costs.items(), ("runs", "MB"), strict=True):
+            if (needed := items(self.n) * each) > getattr(self.limits, name):
                 raise TooLarge(
-                    f"At step {t:,} of {self.n:,} there are {size:,} {self.what}, and at this growth the run would "
-                    f"pass through {count_text(int(items(self.n)))} of them or more. {self.limits.how_to_raise(name)} "
-                    f"{what_fits(lambda n: items(n) <= most, self.n)} {self.advice}"  # noqa: B023
+                    f"At step {t:,} of {self.n:,} there are {size:,} {self.what}, and at this growth the walk would "
+                    f"take {count_text(math.ceil(needed))} {unit} or more. {self.limits.how_to_raise(name)} "
+                    f"{what_fits(fits, self.n)} {self.advice}"
                 )
+
+    def _doubling(self, n: int) -> float:
+        """The items of n layers, if the layers still grow by a half or more and go on so. Otherwise 0.
+
+        This is too harsh to refuse by, but a size that is said to fit must allow for it.
+        """
+        t, last = len(self.sizes), self.sizes[-1]
+        if n <= t or t < 2 or (ratio := last / max(1, self.sizes[-2])) < 1.5:
+            return 0
+        return self.total + last * ratio * math.expm1(min(600, (n - t) * math.log(ratio))) / (ratio - 1)

@@ -172,6 +172,10 @@ SAMPLING = [
         "Round the state": {"problem": on(es.iterate(0, LAST, 2, wide))},
     }),
     ("the walk would count", iterate(BINARY, 3), 3000, "gamma", {"datasets": 10**4}, {"lower n": {"n": 3}}),
+    ("the walk would count", iterate(BINARY, 8), 2, "gamma", {"datasets": 10**4}, {
+        "fewer steps": {"problem": iterate(BINARY, 3)},
+        "Round the state": {"problem": iterate(LAST, 8)},
+    }),
     ("tree of random choices", draws(6), 3, "beta", {"branches": 20}, {
         "draw fewer": {"problem": draws(3)},
         "es.iterate": {"problem": iterate(lambda w, z, t: max(w, z), 6)},
@@ -277,3 +281,17 @@ def test_what_cells_cannot_hold(wrong, advice, mended):
     with pytest.raises(es.InputError, match=re.escape(advice)):
         es.analyze(wrong, 2).measure("gamma")
     assert es.analyze(mended, 2).gamma == 0
+
+
+def test_the_size_that_is_said_to_fit_allows_for_states_that_double():
+    problem, limits = online(BINARY), es.Limits(datasets=2 * 10**6)
+    with pytest.raises(es.TooLarge, match="Sizes up to") as refusal:
+        es.analyze(problem, 60, limits=limits).measure("loss_max")
+    needed, n = re.search(r"take (.+) runs or more.* up to n = (\d+)", str(refusal.value)).groups()
+    assert float(needed.replace(",", "").removeprefix("about ")) > limits.datasets
+    assert es.analyze(problem, int(n), limits=limits).loss_max == 1
+
+
+def test_steps_whose_states_never_merge_are_refused_long_before_the_limit():
+    with pytest.raises(es.TooLarge, match=r"At step 13 of 50 there are 4,096 states.* at this growth.* fewer steps"):
+        es.analyze(iterate(BINARY, 50), 50).measure("gap")

@@ -38,6 +38,8 @@ StateWeights = dict[tuple[int, int], Array]
 _A_MOVE = 100
 """The runs of a quick learner that a move costs, apart from its arithmetic."""
 _SUMS_A_RUN = 2
+_MANY_STATES, _MOST_GROWTH = 1000, 16
+"""So many states that still nearly double in a step are taken to grow by this much more. A grid may stop them there."""
 
 
 class Arrows(NamedTuple):
@@ -82,7 +84,7 @@ class Chain:
         self.steps, self.shuffled, self.vectors, self.advance = learner.steps, learner.shuffled, vectors, advance
         self.limits, self.progress, self.n = context.limits, context.progress, int(vectors[0].sum())
         self.work = self.moves = 0
-        self._bits = 0.0
+        self._bits, self._states = 0.0, 1
 
     def final(self, start: Chances) -> dict[int, Array]:
         """For each last state, its weight on each count vector. A vector's weights are proportional to its law."""
@@ -134,15 +136,19 @@ class Chain:
         return after
 
     def _admit(self, weights: StateWeights, size: int, t: int) -> None:
-        """The steps to come are taken to cost as much as this one."""
+        """The steps to come are taken to cost as much as this one, unless the states hardly merge."""
+        states, left = len({state for _, state in weights}), max(0, self.steps - t)
+        growth, self._states = states / self._states, states
+        rising = states >= _MANY_STATES and growth > 1.8
+        ahead = [min(growth**j, _MOST_GROWTH) for j in range(1, min(left, 5) + 1)] if rising and left else [1]
         work = len(weights) * self.vectors.shape[1] * (_A_MOVE + size // _SUMS_A_RUN)
         self.work += work
-        if (total := self.work + work * max(0, self.steps - t)) > self.limits.datasets:
-            states = len({state for _, state in weights})
+        if (total := self.work + int(work * (sum(ahead) + (left - len(ahead)) * ahead[-1]))) > self.limits.datasets:
+            smaller = "Or lower n." if size // _SUMS_A_RUN > _A_MOVE and not rising else "Or take fewer steps."
             raise TooLarge(
                 f"At step {min(t, self.steps):,} of {self.steps:,} there are {states:,} states, on "
-                f"{count_text(len(self.vectors))} datasets, so the walk would count as {count_text(total)} runs or "
-                f"more. {self.limits.how_to_raise('datasets')} Or lower n. {MERGE_STATES}"
+                f"{count_text(len(self.vectors))} datasets, so {'at this growth ' * rising}the walk would count as "
+                f"{count_text(total)} runs or more. {self.limits.how_to_raise('datasets')} {MERGE_STATES} {smaller}"
             )
 
 
