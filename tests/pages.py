@@ -3,7 +3,7 @@
 `python -m tests.pages [PAGE...]` rewrites what the pages show of the product: outputs, pictures and signatures.
 
 - A `python` block that begins with `# name.py` is saved as that file.
-- Each `sh` block runs in turn. A command that must fail ends in `# exits N`.
+- Each `sh` block runs in turn, beside the scripts in docs/. A command that must fail ends in `# exits N`.
 - The other `python` blocks then run as one program.
 - A `text` block straight after an example is its standard output; if its last line is `...`, the start of that.
 - A picture in docs/images is the file of that name which the examples of a page that shows it write.
@@ -12,6 +12,7 @@
 import inspect
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -34,6 +35,7 @@ MUST_FAIL = re.compile(r"^(.*?)\s+# exits (\d).*$", re.MULTILINE)
 def refreshed(text, folder):
     """The page with the outputs and signatures that the product gives now. Its examples run in `folder`."""
     printed, program = {}, {}
+    shutil.copytree(ROOT / "docs", folder / "docs", ignore=shutil.ignore_patterns("*.md", "images"), dirs_exist_ok=True)
     for example in EXAMPLE.finditer(text):
         language, code, _ = example.groups()
         if named := re.match(r"# (\w+\.py)\n", code):

@@ -46,11 +46,12 @@ class Analysis(Measures, Members):
         """The value of any expression, such as "P(G >= 1/8)" or "beta <= 1/n".
 
         `1/0`, `log(0)` and `0*inf` raise `Undefined`, while `0**0` is 1 and `1/inf` is 0. In arithmetic, a comparison
-        counts as 0 or 1. `and` and `or` stop at the first part that settles them, and then an undecided part does no
-        harm.
+        counts as 0 or 1. `and` and `or` stop at the first part that settles them, so `beta == 0 or gamma/beta <= 1` is
+        safe. An undecided part does no harm if any other part settles the result.
 
-        The signs of a paper may be typed too: the Greek gamma, beta and epsilon, and those for <=, >=, != and minus. A
-        parameter wins over such a letter, and over a measure added after release 0.1.0, such as `Risk`.
+        You may also paste a paper's signs for <=, >=, != and minus, and the Greek letters for gamma, beta and epsilon.
+        If a parameter is named like such a letter, or like a measure added after release 0.1.0 such as `Risk`, the name
+        means the parameter.
         """
         return as_public(self._evaluator.value(self._asked(expression), {}))
 

@@ -107,7 +107,7 @@ def verify(
     With a problem, the learner and the loss are also run again on every entry, or on `sample` of them, which makes the
     result "partial". A file that cannot be read raises `InputError`. `jobs`, `scheduler` and `checkpoint` apply to a
     whole replay, as they do to `analyze`.
-    The target of an approximate certificate is built with floats="approx"; `floats` repeats any other override.
+    The target of an approximate certificate is built with floats="approx". Give floats="binary" again yourself.
     With `neighbors`, the certificate must be for that relation. A certificate names no code, so one with measures of
     your own is "partial" unless `define` gives them.
 
@@ -122,8 +122,7 @@ def verify(
     on every state, whatever `sample` is.
 
     An irrational witness passes if a quick proof cannot tell its value from the stated one. The checker is slower than
-    the engine, so it can reach a limit that `certify` did not. Give floats="binary" again, since a certificate does not
-    record it.
+    the engine, so it can reach a limit that `certify` did not.
     """
     plan = ReplayPlan(sample, limits, progress, Execution(jobs, scheduler, checkpoint))
     if neighbors is not None and problem is None:

@@ -108,8 +108,10 @@ class Case:
 class SearchResult:
     """`verdict` is "refuted", "holds" (on `scope`, and nowhere else), "undecided" or "undefined".
 
-    `search --json` has its fields as keys, and the `files` that -o wrote. A case there is a result of `analyze`,
-    with `source`, `form`, `domain`, `distribution` and `parameters` added, and with `cross_checked` for `confirmed`.
+    `counts` sorts the cases into holds, refuted, outside (the premises), undefined and undecided. With no
+    counterexample, `tightest` is the case whose two sides have the ratio nearest to 1. In `search --json`, a case is a
+    result of `analyze`, with `source`, `form`, `domain`, `distribution` and `parameters` added, and with
+    `cross_checked` for `confirmed`.
     """
 
     claim: str
@@ -117,9 +119,7 @@ class SearchResult:
     verdict: Verdict
     counterexample: Case | None
     tightest: Case | None
-    """Where there is no counterexample: the case whose two sides have the ratio nearest to 1."""
     counts: Mapping[str, int]
-    """The cases that were judged: holds, refuted, outside (the premises), undefined and undecided."""
     budget_ended: bool
     scope: str = field(repr=False)
     notes: tuple[str, ...] = field(repr=False)

@@ -196,13 +196,16 @@ def from_tables(learner: PathLike, *, loss: PathLike, multisets: bool = False, f
     The names of positions share a prefix, and count from 0 or 1. In a matrix, every column to the right of `hypothesis`
     is a point; to turn it round, head that column `point`. A column `multiset` in place of `sample` implies
     `multisets`. Other columns are ignored. The domain is in rising order if it is all numbers, and otherwise in the
-    file's; --p 1/3,2/3 follows that order, if the file does too. A file of probabilities gives 0 to a point that it
-    leaves out, and writes an array as a list.
+    order of the loss file. `--p 1/3,2/3` follows that order, if the file does too. A file of probabilities gives 0 to a
+    point that it leaves out, and writes an array as a list.
 
-    As a name, 2, 2.0 and 1/2 are numbers, (0,1) is a tuple, and h0, 01, 0,5, New York and '1' are text. A sample is
-    written 0 1, [0, 1], c(0, 1), 'New York' Paris or []. Letter case is ignored, and True and False are 1 and 0, unless
-    the loss file tells such names apart. A loss or a probability may be 0,5, 5e-1 or 50%, and outside the distribution
-    an expression such as exp(-1). A workbook's formula counts as its saved value.
+    - As a name, `2`, `2.0` and `1/2` are numbers, and `(0,1)` is a tuple. `h0`, `01`, `0,5`, `New York` and `'1'` are
+      text.
+    - A sample is written `0 1`, `[0, 1]`, `c(0, 1)`, `'New York' Paris` or `[]`.
+    - Letter case is ignored, and True and False are 1 and 0, unless the loss file tells such names apart.
+    - A loss or a probability may be `0,5`, `5e-1` or `50%`, and outside the distribution an expression such as
+      `exp(-1)`.
+    - A workbook's formula counts as its saved value.
     """
     if hasattr(learner, "columns") or hasattr(loss, "columns"):
         raise InputError("A table is given as a data frame. Save it, as with pandas' to_csv, and give the file's name.")

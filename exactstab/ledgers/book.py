@@ -70,9 +70,10 @@ class Ledger:
         axes. Each value of `distribution` is a whole one, as in [["1/3", "2/3"]]. An axis `neighbors` is not special.
         A function that checks returns a `Comparison`, a truth value or a list of these, or yields each.
 
-        One that yields nothing puts its case outside the premises. Under approximate floats, a bare truth value is
-        undecided. An axis that `prove` does not free gets one proof for each value. An undecided proof shows as "not
-        proved": it does not change the exit code, and pytest only warns.
+        A check that yields nothing puts its case outside the premises. Under approximate floats, a bare truth value is
+        undecided, and of a `Comparison` only the two numbers are seen. An axis that `prove` does not free gets one
+        proof for each value. An undecided proof shows as "not proved": it does not change the exit code, and pytest
+        only warns.
         """
         with blame(id):
             if expected not in ("holds", "refuted", "undefined"):

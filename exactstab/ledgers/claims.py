@@ -168,7 +168,7 @@ class CheckResult:
     - `scope` is text, `axes` has the values inside the premises, and `cases` has the counts.
     - The evidence is `tightest` for a claim that holds, and `witness` for any other. Each has `case`, `detail` and the
       witnesses of its `measures`. `value`, `relation`, `bound` and `slack` give that case's comparison.
-    - `neighbors` is absent if all relations are replace, and `approximate` unless it is true.
+    - `proofs` is absent unless one was asked for, `neighbors` if all are replace, and `approximate` unless it is true.
     """
 
     titles: Mapping[str, str]

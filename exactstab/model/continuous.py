@@ -1,7 +1,6 @@
 """Continuous outputs.
 
-Coordinates are independent, even where one object is listed twice. Two outputs that differ in a plain number, a key or
-a container can always be told apart, so beta is 1.
+Two that differ in a plain number, a key or a container can always be told apart, so beta is 1.
 """
 
 from __future__ import annotations

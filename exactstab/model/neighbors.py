@@ -3,9 +3,8 @@
 Under shift:d a float counts as the decimal that it prints as, and the datasets of an `on_counts` learner are compared
 in rising order. Under it and replace:k, each pair counts towards --max-datasets.
 
-A user's function is called on every ordered dataset, or under `on_counts` takes and yields counts. Its relation is made
-symmetric, and its datasets and pairs count towards --max-edges. If a neighbour has n - 1 points, the learner must
-answer on every dataset of that size.
+A user's function is called on every ordered dataset, and its datasets and pairs count towards --max-edges. If a
+neighbour has n - 1 points, the learner must answer on every dataset of that size.
 """
 
 from __future__ import annotations

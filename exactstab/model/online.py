@@ -158,13 +158,16 @@ def online(start: Any, step: Callable[..., Any], finish: Callable[..., Any] = _i
     For remove-one measures, t ends at n - 1. A range of sizes shares one walk, unless the problem is a function of n.
 
     A third parameter whose default is neither a whole number nor None, such as `lr=0.1`, is refused unless it is named
-    t. Write `lambda w, z: max(w, z)` in place of `max`. Step 1 is called on every state, then step 2, and only a few
-    whole runs are checked. The number of states is forecast from the first steps, so raise the limit if it levels off.
+    t. `max` would be given t too, so write `lambda w, z: max(w, z)`. Step 1 is called on every state, then step 2, and
+    only a few whole runs are checked. The number of states is forecast from the first steps. If a walk is refused and
+    its states would level off later, raise the limit.
 
-    These are quick: `gap`, the risks, the loss bounds, the law of `Risk`, and the mean of a quadratic in `G` such as
-    `Var(G)`, unless it is compared under floats. If no step is random, so are `gamma`, the divergences, their
-    remove-one forms, `argument_stability` and quadratics in `Gbar`. The law of `G`, and then that of `Gbar`, grows with
-    the count vectors. Anything else is exponential in n, also under a combinator or a function of neighbours.
+    - Always quick: `gap`, the risks, the loss bounds, the law of `Risk`, and the mean of a quadratic in `G`, such as
+      `Var(G)`. The law of `G` grows with the count vectors, and a comparison of `Var(G)` under floats needs it.
+    - Quick if no step is random: `gamma`, the divergences, their remove-one forms, `argument_stability`, and quadratics
+      in `Gbar`. The law of `Gbar` is then like that of `G`.
+    - Exponential in n: all the rest. So is everything under a function of neighbours or a combinator, so post-process
+      in `finish`.
 
     >>> online(0, lambda w, z: (w + z + 1) // 2)((5, 5, 0))
     2

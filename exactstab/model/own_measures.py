@@ -45,8 +45,8 @@ def measure(function: Callable[..., Any]) -> OwnMeasure:
 
     It must depend on its argument alone, and give a rational, a `Real` or `math.inf`, or raise `Undefined`. It has a
     witness if its value equals that of an outermost call of `max`. `E` and `max` go through all ordered datasets,
-    within --max-steps, unless their f is marked `on_counts`. To verify it, give the target too, unless the points and
-    hypotheses are Python's numbers, texts, None or tuples of these.
+    within --max-steps. If the learner cannot see the order, wrap their f in `on_counts` to reach further. To verify the
+    measure, give the target too, unless the points and hypotheses are Python's numbers, texts, None or tuples of these.
 
     >>> from exactstab import analyze
     >>> @measure

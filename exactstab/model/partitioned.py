@@ -179,9 +179,9 @@ def partitioned(cells: Iterable[Cell]) -> Problem:
     does not grow with `copies`, except for the law of `G` where an empty cell gives random hypotheses of unequal risk.
 
     These are quick: `gap`, the risks, the loss bounds, `gamma`, the divergences, their remove-one forms, and means of
-    quadratics in `G` or `Gbar`. So are the laws of those two, on a coarse rational grid. Anything else goes through
-    every dataset, as does a problem of one copy in all, or under --p or a relation other than replace and remove. It
-    cannot take shift:d.
+    quadratics in `G` or `Gbar`. So are the laws of those two on a coarse rational grid, and a comparison of `Var(G)`
+    under floats needs the law. Anything else goes through every dataset. So does everything if there is one copy in
+    all, or under --p or a relation other than replace and remove. It cannot take shift:d.
 
     >>> from exactstab import analyze, load
     >>> analyze(partitioned([Cell(load("majority_vote"), copies=10**6)]), n=2).gap

@@ -60,11 +60,11 @@ class Problem:
     hypothesis, except for parts with no value, which are shared. A real that takes more than square roots and
     exponentials of rationals has no value as a hypothesis, and needs `identify`.
 
-    Under "approx", probabilities that sum to 1 within 1e-9 are rescaled, and `--set` gives a float where the default is
-    one. A comparison, even inside P(...), is undecided if its sides agree to 1e-9 of the larger, or one is 0 and the
-    other within 1e-9 of it. So is one that could change if each measure were off by 1e-9 of itself, and by 1e-12 of the
-    largest absolute loss (of 1, for a measure of the law). Tables then show decimals, with 17 digits in CSV, while JSON
-    and Python keep the rationals.
+    Under "approx", probabilities that sum to 1 within 1e-9 are rescaled, and --set and --vary give a float where the
+    default is one. Tables show decimals, with 17 digits in CSV, while JSON and Python keep the rationals. A comparison,
+    even inside P(...), is undecided in two cases. One is that its sides agree to 1e-9 of the larger, or one is 0 and
+    the other within 1e-9 of it. The other is that it could change if each measure were off by 1e-9 of itself, and by
+    1e-12 of its scale. That scale is the largest absolute loss, or 1 for a measure of the law.
 
     >>> Problem(domain=[0, 1], learner=max, loss=lambda h, z: h != z).distribution
     (Fraction(1, 2), Fraction(1, 2))

@@ -70,13 +70,12 @@ class Rng(NoiseMethods, NumpyDraws):
     within 1e-9. Noise is no `int` or `float`, and may have irrational parameters. Given `size` or an array, it is an
     array of objects.
 
-    A probability may be a `Fraction` or a `Real`. `discrete_laplace(r)` gives the integer k with probability
-    proportional to r**abs(k). Python's `choice` gives one of the items, and reads a Series by label. NumPy's first
-    makes an array, so a tuple comes back as a row.
+    A probability may be a `Fraction` or a `Real`. Python's `choice` gives one of the items, and reads a Series by
+    label. NumPy's first makes an array, so a tuple comes back as a row.
 
     Exact noise gives Python's numbers where a sampler may give NumPy's, and `~True` is -2 in Python but False in NumPy.
     So on comparisons, write `not`, `or` and `int(...)` in place of `~`, `+` and `is True`, and write `int(...)` before
-    `str`. A learner is refused if the types are seen to matter.
+    `str`. A learner is refused if the types are seen to matter, but each branch is tried at only one or two points.
     """
 
     def __init__(self, limits: Limits, pick: Callable[[int], int] | None = None) -> None:

@@ -24,9 +24,9 @@ class Witness:
     Under a relation that can change several places there is no `index`.
 
     `index` counts from 0. The larger side has the higher loss at `point`, or the higher probability of `event`. That is
-    a set of hypotheses which forces the value, or for a ratio or an extreme loss the one that attains it. Past 200,000
-    entries, a partitioned problem lists it only on `cells`. `distribution` attains `worst_gap`, or the lower end of its
-    enclosure. Among ties every run gives the same witness, but the graph engine may give another.
+    a set of hypotheses which forces the value, or for a ratio or an extreme loss the one that attains it.
+    `distribution` attains `worst_gap`, or the lower end of its enclosure. Among ties every run gives the same witness,
+    but the graph engine may give another.
     """
 
     sample: tuple[Any, ...] | None = None
@@ -38,7 +38,7 @@ class Witness:
     event: tuple[Any, ...] | None = None
     """Hypotheses. With `Problem(identify=f)`, their keys."""
     cells: tuple[tuple[int, int], ...] | None = None
-    """For a partitioned problem whose hypotheses are too long to list: `event` has the parts of these (kind, copy)."""
+    """For a partitioned problem whose event would pass 200,000 entries: `event` has the parts of these (kind, copy)."""
     larger: str | None = None
     distribution: tuple[Fraction, ...] | None = None
 

@@ -1,6 +1,6 @@
 """Running a function over ranges of ranks: in this process, in local workers or on Dask, with checkpoints.
 
-None of this applies to online or drawing learners, the graph engine, `verify --sample` or certificates of `worst`.
+Online and drawing learners, the graph engine, `verify --sample` and certificates of `worst` stay in one process.
 
 Workers do not run the user's file. They are sent its code, and take over the driver's environment and its common
 settings, such as NumPy's error handling, but no compiled or private state. A problem that holds a lock, say, or depends

@@ -78,10 +78,10 @@ class Counterexample:
 class Proof:
     """What `prove` found. It is true just if the verdict is "proved".
 
-    Its attributes are the keys of `prove --json`. There `recurrence` is `of` the sequence a(n) = n * gap, which begins
-    at `start` with `terms`, and goes on as a(n) = `coefficients`[0] a(n - 1) + ... If only two neighbours were run, the
-    witness has them as pairs [point, count] in `sample_counts` and `neighbor_counts`, and above n = 1,000 in no other
-    form.
+    Its attributes are the keys of `prove --json`. There, `recurrence` describes the sequence a(n) = n * gap, which its
+    key `of` names. The sequence begins at `start` with `terms`, and goes on as `a(n) = coefficients[0] * a(n - 1) +
+    ...`. If only two neighbours were run, the witness has them as pairs [point, count] in `sample_counts` and
+    `neighbor_counts`, and above n = 1,000 in no other form.
     """
 
     verdict: Literal["proved", "refuted", "undecided"]

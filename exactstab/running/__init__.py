@@ -8,8 +8,9 @@ A user may still get a number, and no warning, in these cases:
   or goes straight to a bit generator such as PCG64. Every call may then get the same numbers.
 - An unseeded generator is copied, with the same effect: the user's own that was drawn from before the first call and is
   then copied or put back, or NumPy's global one under `copy` or `clone`.
-- An unseeded generator is seldom drawn from while other calls do seed it, has its state read without a draw, or gives
-  over 100,000 draws after a function that uses an attribute `state` or `set_state` made it.
+- Most calls seed a generator, and a rare one draws from it without doing so.
+- A callback reads the state of an unseeded generator, and draws nothing.
+- A function that uses an attribute `state` or `set_state` makes an unseeded generator, and draws over 100,000 times.
 - The first call settles some state for good. That is seen only if the learner then looks constant, and only in the
   nearest 20,000 of the user's objects, Python's containers and scikit-learn's estimators.
 - A refusal is raised in another process, and then caught.
