@@ -48,6 +48,8 @@ def encode_item(item: Any, *, rough: bool = False) -> Any:
     """
     if type(item) is int and item.bit_length() < 2000:
         return item
+    if type(item) in (tuple, list) and set(map(type, item)) == {int} and max(map(abs, set(item))).bit_length() < 2000:
+        return list(item)
     if type(item) is Fraction:
         return {"fraction": rational_text(as_rational(item, "a point"))}
     if isinstance(item, Enum) and not isinstance(item, numbers.Real):
@@ -67,8 +69,6 @@ def encode_item(item: Any, *, rough: bool = False) -> Any:
         return {"real": formula(item)}
     encode = partial(encode_item, rough=rough)
     if isinstance(item, tuple | list):
-        if set(map(type, item)) == {int} and max(map(abs, set(item))).bit_length() < 2000:
-            return list(item)
         return [encode(part) for part in item]
     if isinstance(item, Mapping):
         return {"dict": sorted(([encode(k), encode(v)] for k, v in item.items()), key=json.dumps)}

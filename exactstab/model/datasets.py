@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations_with_replacement, product
+from operator import itemgetter
 from typing import Any
 
 from exactstab.exact.combinatorics import count_compositions
@@ -23,3 +24,8 @@ def are_counts(given: Mapping[Any, Any]) -> bool:
 
 def count_datasets(m: int, size: int, *, ordered: bool) -> int:
     return int(m**size) if ordered else count_compositions(size, m)
+
+
+def points_at(domain: Sequence[Any], places: Dataset) -> tuple[Any, ...]:
+    """A dataset in the user's own points."""
+    return itemgetter(*places)(domain) if len(places) > 1 else tuple([domain[i] for i in places])

@@ -16,6 +16,7 @@ from exactstab.messages import brief
 from exactstab.model.branches import branches
 from exactstab.model.continuous import Continuous, as_output
 from exactstab.model.copies import snapshot
+from exactstab.model.datasets import points_at
 from exactstab.model.declared import as_declared, expects_random_state
 from exactstab.model.law import Law, as_law, from_pairs, parts_of
 from exactstab.model.noise.answers import only_output
@@ -111,7 +112,7 @@ class Learner:
     @staticmethod
     def view(domain: Sequence[Hashable], indices: Iterable[int]) -> Any:
         """What `function` is given for the dataset with these places in the domain."""
-        return tuple([domain[i] for i in indices])
+        return points_at(domain, tuple(indices))
 
 
 def _require_counts(arguments: Sequence[Any], callee: str) -> None:

@@ -12,6 +12,7 @@ from exactstab.display.html import notebook_table
 from exactstab.display.text import PROSE, item_text
 from exactstab.exact.rationals import rational_text
 from exactstab.exact.values import Value
+from exactstab.model.datasets import points_at
 from exactstab.model.neighbors import Move
 
 
@@ -64,8 +65,8 @@ def witness_of(
 ) -> Witness:
     """A move and a place in the domain, in the user's own points."""
     return Witness(
-        sample=tuple(domain[i] for i in move.sample),
-        neighbor=tuple(domain[i] for i in move.neighbor),
+        sample=points_at(domain, move.sample),
+        neighbor=points_at(domain, move.neighbor),
         index=move.index,
         larger=move.larger,
         point=None if z is None else domain[z],
