@@ -81,7 +81,7 @@ class MeasureRecord(ABC):
 
     @property
     def runs_learner(self) -> bool:
-        return bool(self.needs & (Needs.LOSS | Needs.EQUALITY))
+        return Needs.LOSS in self.needs or Needs.EQUALITY in self.needs
 
     def relation(self, form: Form) -> Relation:
         return self.neighbors or form.neighbors

@@ -81,8 +81,8 @@ class Definitions(ABC):
 
     def outputs(self, relation: Relation = REPLACE) -> list[Output]:
         """Those on the datasets that the relation joins."""
-        smaller = [self.output(rest) for size in relation.sizes(self.n)[1:] for _, rest in self.draws(size)]
-        return list(dict.fromkeys([*(group.output for group in self.groups()), *smaller]))
+        samples = (sample for size in relation.sizes(self.n) for _, sample in self.draws(size))
+        return list(dict.fromkeys(map(self.output, samples)))
 
     def outcomes(self, relation: Relation = REPLACE) -> list[Outcome]:
         return list(dict.fromkeys(h for output in self.outputs(relation) for h in output.law))

@@ -91,5 +91,9 @@ def _is_counted(filename: str) -> bool:
     """The user's code, and the laws that it builds. A library's lines would differ between its versions."""
     if is_ours(filename):
         return filename == law.__file__
-    libraries = ("<frozen", "<string>", *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
-    return not filename.startswith(libraries) or "catalog" in Path(filename).parts
+    return not filename.startswith(_libraries()) or "catalog" in Path(filename).parts
+
+
+@cache
+def _libraries() -> tuple[str, ...]:
+    return "<frozen", "<string>", *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))
