@@ -18,6 +18,7 @@ from exactstab.model.neighbors import REMOVE, REPLACE, Move, Relation, removal
 from exactstab.running.growth import Growth, admit_memory
 
 _SHIFT = 32
+_REMEMBERED = 20_000
 PAIRS_ADVICE = "Use a coarser grid of states, or ask for gap and the risks alone, which need no pairs."
 
 
@@ -35,13 +36,17 @@ class PairWalk:
         self.machine, self.behind = machine, {REPLACE: 0, REMOVE: 1}[relation]
         n, m = len(machine.steps), machine.steps[0].m
         self.layers: list[Array] = [np.empty(0, np.int64)]
+        self._like: list[int] = []
+        """For each step, the first of the run that starts from the same pairs and makes the same moves."""
+        self._origins: dict[tuple[int, int], tuple[bool, int, int]] = {}
         growth = Growth("pairs of states", n, context.limits, cost=m / 20, memory=0, advice=PAIRS_ADVICE)
         fresh = Growth(
             "new pairs of states", n, context.limits, cost=m / 20, memory=8 + 32 * m / n, advice=PAIRS_ADVICE
         )
         for t in range(n):
             last = self.layers[-1]
-            if self._repeats(t):
+            self._like.append(self._like[-1] if self._repeats(t) else t)
+            if self._like[t] < t:
                 fresh.add(0)
                 growth.add(0)
                 self.layers.append(last)
@@ -89,18 +94,29 @@ class PairWalk:
     def final(self) -> tuple[Array, Array]:
         return _sides(self.layers[-1])
 
+    def _origin(self, t: int, code: int) -> tuple[bool, int, int]:
+        """Whether the pair parts at this step. If so, the state and the choice; else the pair before and the point."""
+        if (t, code) not in self._origins:
+            if len(self._origins) > _REMEMBERED:
+                self._origins.clear()
+            if found := _first(self._parting(t) == code):
+                self._origins[t, code] = True, found[0], found[1]
+            else:
+                earlier, z = _first(self._carried(t) == code)
+                self._origins[t, code] = False, int(self.layers[t][earlier]), z
+        return self._origins[t, code]
+
     def locate(self, column: int) -> Move:
         """Walk one final pair back to where its two sides parted."""
-        code, suffix = self.layers[-1][column], list[int]()
+        code, suffix = int(self.layers[-1][column]), list[int]()
         for t in reversed(range(len(self.machine.steps))):
-            if found := _first(self._parting(t) == code):
-                state, choice = found
-                prefix, rest = self.machine.path_to(t, state), tuple(reversed(suffix))
+            parts, before, choice = self._origin(self._like[t], code)
+            if parts:
+                prefix, rest = self.machine.path_to(t, before), tuple(reversed(suffix))
                 if self.behind:
                     return removal((*prefix, choice, *rest), t)
                 first, second = (int(side[choice]) for side in self._points)
                 return Move((*prefix, first, *rest), (*prefix, second, *rest), t)
-            earlier, z = _first(self._carried(t) == code)
-            code = self.layers[t][earlier]
-            suffix.append(z)
+            code = before
+            suffix.append(choice)
         raise AssertionError("Every pair parted at some step.")
