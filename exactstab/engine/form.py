@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Flag, auto
 from functools import cached_property
@@ -94,6 +94,9 @@ class Form(ABC):
 
     def __init__(self, problem: Problem, n: int, context: Context) -> None:
         self.problem, self.n, self.context = problem, n, context
+        self.searched: dict[Hashable, Any] | None = None
+        """Where the sizes of a sweep share their work, and the blocks are few: the last answer of each search."""
+        self._rechecked: set[Dataset] = set()
 
     @cached_property
     def neighbors(self) -> Relation:
@@ -180,6 +183,12 @@ class Form(ABC):
     @abstractmethod
     def recheck(self, sample: Dataset) -> None:
         """Run the callbacks afresh on a witness, and refuse them if they answer otherwise than before."""
+
+    def recheck_once(self, sample: Dataset) -> None:
+        """Measures often share a witness. One that has passed is not run again."""
+        if sample not in self._rechecked:
+            self.recheck(sample)
+            self._rechecked.add(sample)
 
     @abstractmethod
     def met_float(self) -> bool:

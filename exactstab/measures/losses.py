@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from exactstab.engine.arrays import Array, objects
+from exactstab.engine.arrays import Array, objects, spans
 from exactstab.engine.form import Cliques, Form, Needs
 from exactstab.engine.laws import LawTable, Ratios, Screen, screen
 from exactstab.engine.shortcuts import as_enumerated
 from exactstab.engine.weighted import whole_weights
 from exactstab.exact.reals import Number
-from exactstab.exact.values import best_of
+from exactstab.exact.values import Extended, best_of
 from exactstab.expressions import Query
 from exactstab.measures.record import Exact, Job, Measure, Measured, WitnessKind
 from exactstab.measures.spots import Spot, witness_at
@@ -25,6 +25,9 @@ from exactstab.model.neighbors import CHOSEN, REMOVE
 from exactstab.model.witnesses import Finding, Witness
 
 Matrix = Callable[[LawTable], tuple[Callable[[int, int], Number], Screen]]
+
+_AT_ONCE = 2**14
+"""The losses that an exact screen reads in one step, of which only the first largest change can be the witness."""
 
 
 def _candidates(blocks: Iterable[Cliques], matrix: Matrix) -> Iterator[tuple[Number, tuple[Spot, int]]]:
@@ -37,19 +40,21 @@ def _candidates(blocks: Iterable[Cliques], matrix: Matrix) -> Iterator[tuple[Num
         if block.laws is not table:
             table, floor, decided = block.laws, -math.inf, set()
             first = Spot(block, 0, 0, 1)  # A witness even if nothing ever changes.
-            yield exact(first.laws()[0], 0) - exact(first.laws()[1], 0), (first, 0)
+            high, low = first.laws()
+            yield exact(high, 0) - exact(low, 0), (first, 0)
         ids = block.ids.astype(np.intp)
-        for z, row in enumerate(values):
-            seen = row[ids]
-            spread = seen.max(axis=0) - seen.min(axis=0)
+        for start, stop in spans(len(values), 1 if error else _AT_ONCE // ids.size):
+            seen = values[start:stop].take(ids, axis=1)  # By point, row and column.
+            spread = seen.max(axis=1) - seen.min(axis=1)
+            k, column = divmod(int(spread.argmax()), spread.shape[1])
+            z, seen, spread = start + k, seen[k], spread[k]
             if not error:
-                column = int(spread.argmax())
                 a, b = int(seen[:, column].argmax()), int(seen[:, column].argmin())
                 spots = [Spot(block, column, a, b)] if a != b and int(spread[column]) > floor else []
                 floor = max(floor, int(spread[column]))
             else:
                 # A screened change is within 3 errors of the true one: two entries and one subtraction.
-                floor = max(floor, float(spread.max()) - 6 * error)
+                floor = max(floor, float(spread[column]) - 6 * error)
                 spots = list(_survivors(block, seen, np.flatnonzero(spread >= floor), floor))
             for spot in spots:
                 high, low = spot.laws()
@@ -67,8 +72,19 @@ def _survivors(block: Cliques, seen: Array, columns: Array, floor: float) -> Ite
             yield Spot(block, column, a, b)
 
 
+def _best_change(form: Form, blocks: Iterable[Cliques], matrix: Matrix) -> tuple[Extended, tuple[Spot, int] | None]:
+    """The search reads only laws and ids. So where a size has those of the size before, its spot is the same."""
+    if form.searched is None or len(blocks := list(blocks)) != 1:
+        return best_of(_candidates(blocks, matrix))
+    (block,), (value, best) = blocks, form.searched.get(matrix, (0, None))
+    if best and best[0].block.laws is block.laws and np.array_equal(best[0].block.ids, block.ids):
+        return value, (best[0]._replace(block=block), best[1])
+    form.searched[matrix] = found = best_of(_candidates(blocks, matrix))
+    return found
+
+
 def _largest_change(form: Form, blocks: Iterable[Cliques], matrix: Matrix, at_point: bool) -> Finding:
-    value, best = best_of(_candidates(blocks, matrix))
+    value, best = _best_change(form, blocks, matrix)
     if best is None:
         return Finding(Fraction(0))
     return Finding(value, witness_at(form, best[0], best[1] if at_point else None))

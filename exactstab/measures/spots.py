@@ -24,8 +24,8 @@ class Spot(NamedTuple):
 def witness_at(form: Form, spot: Spot, column: int | None = None, event: Sequence[Any] | None = None) -> Witness:
     """Both datasets are run again before they are shown."""
     move, domain = spot.block.locate(spot.column, spot.a, spot.b), form.problem.domain
-    form.recheck(move.sample)
-    form.recheck(move.neighbor)
+    form.recheck_once(move.sample)
+    form.recheck_once(move.neighbor)
     z = None if column is None else spot.block.point(column)
     if event is None:
         return witness_of(move, domain, z)

@@ -26,6 +26,50 @@ def test_a_range_equals_the_reference(case):
     )
 
 
+@pytest.mark.parametrize("names", [["gamma", "beta"], ["gamma", "gamma_loo"]], ids=["replace", "remove too"])
+@settings(max_examples=settings().max_examples // 4)
+@given(st.randoms(use_true_random=True), st.integers(2, 8))
+def test_a_range_has_the_witnesses_of_each_size_alone(names, picker, switch):
+    """The moves change at one step and the outputs at another, so the pairs and the laws each change on their own.
+
+    Alone, no step counts as a repeat, and losses are read point by point.
+    """
+    moves = {key: picker.randrange(4) for key in product(range(4), range(3), (False, True))}
+    losses = {key: picker.randrange(9) for key in product(range(8), range(3))}
+    learner = es.online(0, lambda w, z, t: moves[w % 4, z, t > switch] + 4 * (t > 9))
+    problem = es.Problem(domain=range(3), learner=learner, loss=lambda w, z: losses[w, z])
+
+    def results(sizes):
+        return es.sweep(problem, sizes, names, cross_check=False)._report.json()["results"]
+
+    together = results(range(1, 13))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("exactstab.engine.online.pairs.PairWalk._repeats", lambda *_: False)
+        patch.setattr("exactstab.measures.losses._AT_ONCE", 1)
+        assert together == [results([n])[0] for n in range(1, 13)]
+
+
+def test_a_shared_witness_is_run_again_once_and_a_failure_is_not_remembered():
+    starts, drift = [], [0]
+
+    def step(w, z, t):
+        starts.append(t == 1)
+        return z + drift[0]
+
+    def begun():
+        analysis = es.analyze(es.Problem(domain=[0, 1], learner=es.online(0, step), loss=lambda w, z: w), 30)
+        assert analysis.gap == 0
+        starts.clear()
+        return analysis
+
+    analysis = begun()
+    assert (analysis.gamma, analysis.beta, sum(starts)) == (1, 1, 2)
+    analysis, drift[0] = begun(), 1
+    for name in ("gamma", "beta"):
+        with pytest.raises(es.InputError, match="answered in two ways"):
+            analysis.measure(name)
+
+
 def test_a_range_makes_each_move_once_unless_the_problem_takes_n():
     def family(scale=1):
         return es.Problem(domain=[0, 1], learner=es.online(0, lambda w, z, t: z * scale), loss=lambda w, z: w * z)

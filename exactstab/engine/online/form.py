@@ -30,7 +30,7 @@ from exactstab.exact.values import Distribution
 from exactstab.model.continuous import CUT_HINT, Continuous
 from exactstab.model.datasets import Dataset
 from exactstab.model.law import whole
-from exactstab.model.neighbors import REMOVE, REPLACE, Move, Relation, Replacing, Shifting, widest
+from exactstab.model.neighbors import REMOVE, REPLACE, Move, Relation, Replacing, Shifting
 from exactstab.model.problem import Problem
 from exactstab.running.automaton import Automaton, encode_target
 from exactstab.running.evidence import list_outputs
@@ -64,7 +64,7 @@ class OnlineForm(Shortcut):
     def __init__(self, problem: Problem, n: int, context: Context) -> None:
         super().__init__(problem, n, context)
         self.weights = weighted.whole_weights(problem.distribution)
-        self._endings: dict[tuple[Relation, bool], Ending] = {}
+        self._endings: dict[tuple[bool, bool], Ending] = {}
         self._blocks: dict[Relation, Cliques] = {}
         self._scratch: dict[bool, Outputs] = {}
         self._longest: OnlineForm | None = None
@@ -77,7 +77,9 @@ class OnlineForm(Shortcut):
         ours, theirs = self.problem, longest.problem
         same = all(getattr(ours, part) is getattr(theirs, part) for part in ("learner", "domain", "loss"))
         if same and isinstance(longest, OnlineForm) and longest.n > self.n and longest.weights == self.weights:
-            self._longest = longest
+            if longest.searched is None:
+                longest.searched = {}
+            self._longest, self.searched = longest, longest.searched
 
     def with_whole_outputs(self, name: str, relation: Relation) -> Form:
         """A random step may still give one output on each dataset. Where datasets are few, the first pair is shown."""
@@ -113,25 +115,25 @@ class OnlineForm(Shortcut):
         return self.machine if self.machine.certain else self._determinized[0]
 
     def _ending(self, relation: Relation = REPLACE, by_dataset: bool = False) -> Ending:
-        relation, by_dataset = widest([relation]), by_dataset and not self.machine.certain
-        if (relation, by_dataset) not in self._endings:
+        fewer, by_dataset = bool(relation.dropped), by_dataset and not self.machine.certain
+        if (fewer, by_dataset) not in self._endings:
             outputs, final = self.automaton.final
             smaller = None
-            if relation.dropped:
+            if fewer:
                 outputs, smaller = self.automaton.smaller
             if by_dataset:
                 outputs, (_, now, before) = outputs.fork(), self._determinized
                 final = [_mixture(outputs, mix, final) for mix in now]
                 smaller = smaller and [_mixture(outputs, mix, smaller) for mix in before]
-            elif not (relation.dropped or self._longest):
+            elif not (fewer or self._longest):
                 self._check_a_spread()
             ending = Ending(
                 (self._longest or self)._table_of(outputs),
                 np.array(final, np.int64),
                 None if smaller is None else np.array(smaller, np.int64),
             )
-            self._endings[relation, by_dataset] = ending
-        return self._endings[relation, by_dataset]
+            self._endings[fewer, by_dataset] = ending
+        return self._endings[fewer, by_dataset]
 
     def _table_of(self, outputs: Outputs) -> LawTable:
         """Sizes that end in the same states have the same outputs, and so share one table."""
@@ -193,7 +195,7 @@ class OnlineForm(Shortcut):
                 move = walk.locate(column)
                 return move.reversed() if a else move
 
-            ids = np.stack([final[first], (final if smaller is None else smaller)[second]])
+            ids = np.array([final[first], (final if smaller is None else smaller)[second]], np.int64)
             self._blocks[relation] = Cliques(laws, ids, locate)
         yield self._blocks[relation]
 
