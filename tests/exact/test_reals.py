@@ -1,6 +1,7 @@
 import math
 import operator
 import pickle
+import random
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -190,3 +191,10 @@ def test_whole_division_of_reals():
 @given(st.fractions(-3, 3, max_denominator=4).filter(bool), st.integers(0, 9))
 def test_a_power_of_an_exponential_has_the_formula_of_the_product(x, k):
     assert repr(es.exp(x) ** k) == repr(math.prod([es.exp(x)] * k, start=Fraction(1)))
+
+
+def test_an_enclosure_does_not_show_the_order_of_the_terms():
+    """The sum is 1 + exp(-349/2), which the rounding of 256 bits may or may not tell from 1."""
+    weights = [exp(Fraction(k, 2)) for k in range(6)]
+    terms = [*(weight / sum(weights) for weight in weights), exp(Fraction(-349, 2))]
+    assert len({enclose(sum(random.Random(seed).sample(terms, 7))) for seed in range(40)}) == 1

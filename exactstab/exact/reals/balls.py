@@ -45,15 +45,21 @@ def _ball(x: Symbolic, bits: int) -> arb:
         return arb(to_fmpq(x))
     if bits == FIRST_BITS and x.ball is not None:
         return x.ball
-    result = arb(0)
+    terms = []
     for monomial, c in terms_of(x).items():
         term = arb(to_fmpq(c)) * _ball(monomial.exponent, bits).exp()
-        for atom, power in monomial.factors:
-            term *= _ball_power(_atom_ball(atom, bits), power)
-        result += term
+        for factor in _in_order([_ball_power(_atom_ball(atom, bits), power) for atom, power in monomial.factors], bits):
+            term *= factor
+        terms.append(term)
+    result = sum(_in_order(terms, bits), arb(0))
     if bits == FIRST_BITS:
         x.ball = result
     return result
+
+
+def _in_order(balls: list[arb], bits: int) -> list[arb]:
+    """The order of rounding can show in a last digit, so a ball that may be printed depends on its formula alone."""
+    return balls if bits == FIRST_BITS or len(balls) < 2 else sorted(balls, key=lambda x: (x.mid(), x.rad()))
 
 
 def _ball_power(base: arb, power: int) -> arb:
@@ -65,7 +71,7 @@ def _ball_power(base: arb, power: int) -> arb:
 
 
 def _atom_ball(atom: Atom, bits: int) -> arb:
-    if atom.ball is None or atom.ball[0] < bits:
+    if bits not in atom.balls:
         value, *others = (_ball(argument, bits) for argument in atom.arguments)
         if atom.kind == "sqrt":
             value = value.nonnegative_part().sqrt()
@@ -75,8 +81,8 @@ def _atom_ball(atom: Atom, bits: int) -> arb:
             value = (-value / arb(2).sqrt()).erfc() / 2
         elif atom.kind == "max":
             value = reduce(arb.max, others, value)
-        atom.ball = bits, value
-    return atom.ball[1]
+        atom.balls[bits] = value
+    return atom.balls[bits]
 
 
 def enclose(x: Symbolic) -> tuple[Fraction, Fraction]:

@@ -32,13 +32,13 @@ _LONGEST_EXPONENT_BITS = 256
 class Atom:
     """A function of exact arguments that the normal form cannot take apart."""
 
-    __slots__ = ("_hash", "arguments", "ball", "depth", "kind")
+    __slots__ = ("_hash", "arguments", "balls", "depth", "kind")
 
     def __init__(self, kind: AtomKind, *arguments: Symbolic) -> None:
         self.kind, self.arguments = kind, arguments
         self._hash = hash((kind, arguments))
         self.depth: int = 1 + max((atom.depth for x in arguments for atom in atoms_of(x)), default=0)
-        self.ball: tuple[int, arb] | None = None
+        self.balls: dict[int, arb] = {}
 
     def __hash__(self) -> int:
         return self._hash
