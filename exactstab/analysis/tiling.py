@@ -10,7 +10,8 @@ The driver tries a spread of datasets first. It fills a table in place of tiles 
 - a plot or an enclosure is asked for, or a privacy measure of over 8,192 distinct laws;
 - running datasets twice would cost more, as with a slow learner, unless an ordered table would go to a file;
 - most datasets give a new hypothesis, or the laws would come near the limit on memory;
-- a number is irrational, or the output continuous;
+- an irrational weight is not one term of the form 3 * sqrt(2) * exp(1/2), or equal hypotheses spell a loss in two ways;
+- the output is continuous, unless the measures are `epsilon`, `dp_ratio` or `delta`, with or without `beta`;
 - hypotheses have an `==` of their own, or `identify` merges them under approximate floats.
 
 If a tile meets such an output later, or an error, the run starts again with a table. `es.analyze` cannot know which
@@ -25,11 +26,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from contextlib import closing
 from functools import cache, partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactstab.engine.arrays import Array, objects
+from exactstab.engine.arrays import Array, objects, sum_of_ratios
 from exactstab.engine.cliques import FEW_LAWS
 from exactstab.engine.enumerated.boxes import ORDER, overlap
 from exactstab.engine.enumerated.counts import CountsSpace
@@ -43,6 +45,7 @@ from exactstab.engine.form import Form, Needs
 from exactstab.engine.laws import LawTable, Ratios, Screen, screen
 from exactstab.errors import InputError, TooLarge, Undecided
 from exactstab.exact.rationals import sum_of_long
+from exactstab.exact.reals import Number, total
 from exactstab.measures.tiles import PAIRS, SUMS, SWEPT, TileWork, suits_tiles
 from exactstab.model.neighbors import REPLACE
 from exactstab.parallel import Pace, Saving, Shard, fingerprint, run_shards
@@ -217,13 +220,26 @@ class _Tiling(ABC):
         if PAIRS in self.sweeps and len(outputs.laws) > FEW_LAWS:
             return None
         laws = LawTable(outputs)
+        if not _spelled_alike(outputs, reports):
+            return None
         if "gamma" in self.sweeps and not _screens_exactly([r["scale"] for r in reports]):
             laws.loss_screen = _in_floats(laws.loss_screen)
         keys = np.array(sorted(key for r in reports for key in r["cliques"]), np.int64)
         excerpt = Reported(self.form, laws, ids, keys)
-        for name in reports[0]["sums"]:
-            excerpt.sums[name] = sum_of_long([decode(report["sums"][name]) for report in reports])
+        excerpt.sums = self._sums(reports)
         return excerpt
+
+    def _sums(self, reports: list[dict[str, Any]]) -> dict[str, Number]:
+        """A tile has rational `sums`, or else `quotients` for the two risks."""
+        parts = [r["sums"] for r in reports if r["sums"]]
+        sums = {name: sum_of_long([decode(part[name]) for part in parts]) for name in (parts[0] if parts else ())}
+        if not (reals := [r["quotients"] for r in reports if "quotients" in r]):
+            return dict(sums)
+        scale = len(self.space.indices) * sum(self.form.weights) ** (self.space.n + 1)
+        terms = (zip(*chain.from_iterable(map(decode, lists)), strict=True) for lists in zip(*reals, strict=True))
+        risk, empirical = (sum_of_ratios(tops, bottoms, scale=scale) for tops, bottoms in terms)
+        found = {"gap": total([risk, -empirical]), "risk": risk, "empirical_risk": empirical}
+        return {name: total([found[name], sums.get(name, 0)]) for name in SUMS if name in self.sweeps}
 
 
 class _Stretches(_Tiling):
@@ -246,7 +262,7 @@ class _Stretches(_Tiling):
     def _suits(self, trial: _Trial) -> bool:
         outputs, size = trial.outputs, len(trial.ids)
         fits = PAIRS not in self.sweeps and 2 * outputs.bytes * self.space.count <= self.limits.table_bytes * size
-        return (fits or 2 * len(outputs.laws) <= size) and suits_tiles(outputs)
+        return (fits or 2 * len(outputs.laws) <= size) and suits_tiles(outputs, self.sweeps)
 
     def _gains(self, trial: _Trial, workers: int) -> bool:
         if len(trial.outputs.hypotheses) > len(trial.ids) / 2 + max(len(law.hypotheses) for law in trial.outputs.laws):
@@ -281,7 +297,7 @@ class _Crosses(_Tiling):
     def _suits(self, trial: _Trial) -> bool:
         outputs, laws = trial.outputs, self._laws(trial)
         fits = 2 * outputs.bytes * laws <= self.limits.table_bytes * len(outputs.laws)
-        return laws > FEW_LAWS and fits and suits_tiles(outputs)
+        return laws > FEW_LAWS and fits and suits_tiles(outputs, self.sweeps)
 
     def _gains(self, trial: _Trial, workers: int) -> bool:
         outputs, count = trial.outputs, self.space.count
@@ -301,6 +317,12 @@ class _Crosses(_Tiling):
 
     def _held(self, hypotheses: int) -> int:
         return hypotheses * (1000 + 50 * self.space.m)
+
+
+def _spelled_alike(outputs: Outputs, reports: list[dict[str, Any]]) -> bool:
+    """Whether the tiles used no losses but those that the driver kept. A real is hashed by its formula."""
+    kept = {(h.scale, h.losses) for h in outputs.hypotheses}
+    return all((decode(scale), decode(losses)) in kept for r in reports for scale, losses, *_ in r["hypotheses"])
 
 
 def _screens_exactly(scales: list[Any]) -> bool:

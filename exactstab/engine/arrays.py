@@ -68,12 +68,17 @@ def tally_all(batches: Iterable[tuple[Array, Array]], admit: Callable[[int], Non
     return merged(parts)
 
 
-def sum_of_ratios(tops: Iterable[Number], bottoms: Iterable[Number], *, scale: Number = 1) -> Number:
-    """The sum over `scale`. Terms with one denominator are added first, so only distinct ones meet the balanced sum."""
+def by_denominator(tops: Iterable[Number], bottoms: Iterable[Number]) -> list[tuple[Any, Any]]:
+    """Each distinct bottom, after the sum of its tops."""
     groups: dict[Number, list[Number]] = {}
     for top, bottom in zip(tops, bottoms, strict=True):
         groups.setdefault(bottom, []).append(top)
-    sums: list[tuple[Any, Any]] = [(add_up(parts), bottom) for bottom, parts in groups.items()]
+    return [(add_up(parts), bottom) for bottom, parts in groups.items()]
+
+
+def sum_of_ratios(tops: Iterable[Number], bottoms: Iterable[Number], *, scale: Number = 1) -> Number:
+    """The sum over `scale`. Terms with one denominator are added first, so only distinct ones meet the balanced sum."""
+    sums = by_denominator(tops, bottoms)
     if isinstance(scale, int) and all(type(top) is type(bottom) is int for top, bottom in sums):
         return balanced_sum([fmpq(*pair) for pair in sums], scale)  # FLINT would reduce a long Fraction again.
     return ratio(total(ratio(*pair) for pair in sums), scale)

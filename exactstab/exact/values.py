@@ -6,10 +6,10 @@ import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from exactstab.errors import Undecided
-from exactstab.exact.reals import Number, Real, agree, enclose, total
+from exactstab.exact.reals import Number, Real, agree, enclose, largest_quotients, total
 from exactstab.exact.reals.real import contenders, maximum_of
 from exactstab.progress import counted
 
@@ -110,6 +110,16 @@ def best_of(candidates: Iterable[tuple[Extended, T]], ceiling: Extended = INF) -
     if unbeatable:
         return unbeatable[0]
     return (maximum_of([value for value, _ in tied]), tied[0][1]) if tied else (-INF, None)
+
+
+def near_best(candidates: Iterable[tuple[Extended, T]], ceiling: Extended = INF) -> list[T]:
+    """What came with each value that `best_of` reads, and that enclosures do not show to lie under another."""
+    met: list[tuple[Any, T]] = []
+    for value, source in candidates:
+        met.append((value, source))
+        if not isinstance(value, Real) and value >= ceiling:
+            break
+    return [met[i][1] for i in largest_quotients([(value, 1) for value, _ in met])]
 
 
 def best_enclosed(candidates: Sequence[tuple[Extended | Bounds, T]]) -> tuple[Extended | Bounds, T | None]:

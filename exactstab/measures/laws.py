@@ -17,7 +17,7 @@ from exactstab.engine.cliques import distinct_pairs
 from exactstab.engine.form import Cliques, Form
 from exactstab.engine.laws import LawTable
 from exactstab.exact.reals import Number, Real, sqrt
-from exactstab.exact.values import INF, Bounds, Extended, best_enclosed, best_of
+from exactstab.exact.values import INF, Bounds, Extended, best_enclosed, best_of, near_best
 from exactstab.measures.spots import Spot, witness_at
 from exactstab.model.applicability import as_vectors
 from exactstab.model.continuous import Continuous, Independent
@@ -133,17 +133,25 @@ def _survivors(blocks: Iterable[Cliques], divergence: Divergence | None = None) 
             yield Spot(block, column, row_a, row_b)
 
 
-def worst_pair(blocks: Iterable[Cliques], divergence: Divergence) -> tuple[Extended, Spot | None]:
-    def candidates() -> Iterator[tuple[Extended, Spot]]:
-        decided: set[Hashable] = set()
-        for spot in _survivors(blocks, divergence):
-            pair = _align(spot.block.laws, *spot.laws())
-            if (key := pair.unordered() if pair.irrational else pair) not in decided:
-                if len(decided) < _REMEMBERED:
-                    decided.add(key)
-                yield divergence.exact(pair), spot
+def _candidates(blocks: Iterable[Cliques], divergence: Divergence) -> Iterator[tuple[Extended, Spot]]:
+    decided: set[Hashable] = set()
+    for spot in _survivors(blocks, divergence):
+        pair = _align(spot.block.laws, *spot.laws())
+        if (key := pair.unordered() if pair.irrational else pair) not in decided:
+            if len(decided) < _REMEMBERED:
+                decided.add(key)
+            yield divergence.exact(pair), spot
 
-    return best_of(candidates(), divergence.ceiling)
+
+def worst_pair(blocks: Iterable[Cliques], divergence: Divergence) -> tuple[Extended, Spot | None]:
+    return best_of(_candidates(blocks, divergence), divergence.ceiling)
+
+
+def leading_pairs(blocks: list[Cliques], divergence: Divergence) -> list[Spot]:
+    """The pairs that may have a part in a symmetric divergence's maximum, if these are columns of a larger table."""
+    if blocks[0].laws.irrational:
+        return near_best(_candidates(blocks, divergence), divergence.ceiling)
+    return [spot] if (spot := worst_pair(blocks, divergence)[1]) else []
 
 
 def worst_divergence(form: Form, relation: Relation, divergence: Divergence) -> Finding:

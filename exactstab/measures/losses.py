@@ -17,7 +17,7 @@ from exactstab.engine.laws import LawTable, Ratios, Screen, screen
 from exactstab.engine.shortcuts import as_enumerated
 from exactstab.engine.weighted import whole_weights
 from exactstab.exact.reals import Number
-from exactstab.exact.values import Extended, best_of
+from exactstab.exact.values import Extended, best_of, near_best
 from exactstab.expressions import Query
 from exactstab.measures.record import Exact, Job, Measure, Measured, WitnessKind
 from exactstab.measures.spots import Spot, witness_at
@@ -98,12 +98,15 @@ def _uniform_stability(job: Job) -> Finding:
     return _largest_change(job.form, job.form.loss_cliques(job.neighbors), _mean_losses, True)
 
 
-def leading_changes(blocks: Iterable[Cliques]) -> list[Spot]:
+def leading_changes(blocks: list[Cliques]) -> list[Spot]:
     """Where `gamma` would have its witness, if its largest change lay in these columns of a larger table.
 
     An exact screen breaks a tie by column, and one in floats by row first. The larger table may have either.
     """
-    _, best = best_of(islice(_candidates(blocks, _mean_losses), 1, None))  # Their first pair is not the table's.
+    candidates = islice(_candidates(blocks, _mean_losses), 1, None)  # Their first pair is not the table's.
+    if blocks[0].laws.has_reals():
+        return [spot for spot, _ in near_best(candidates)]
+    _, best = best_of(candidates)
     if best is None:
         return []
     spot, z = best

@@ -2,6 +2,10 @@
 
 A tile is a set of cliques, with every dataset in them: a stretch of count vectors, or a cross of ordered samples. Each
 clique lies in one tile.
+
+Among reals, the formula of a result must not show where the cuts fell. A tie that cannot be proven stays in it as
+max(...), so a tile reports all its near ties. A quotient of sums may cancel, so a tile adds the numerators of each
+denominator, and the driver divides.
 """
 
 from __future__ import annotations
@@ -9,13 +13,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from exactstab.engine import weighted
-from exactstab.engine.arrays import Array, spans
+from exactstab.engine.arrays import Array, by_denominator, objects, spans
 from exactstab.engine.cliques import FEW_LAWS, distinct_pairs
 from exactstab.engine.enumerated.boxes import stretch
 from exactstab.engine.enumerated.counts import CountsSpace
@@ -26,9 +29,11 @@ from exactstab.engine.enumerated.tabulation import run_watched
 from exactstab.engine.form import Cliques
 from exactstab.engine.laws import LawTable
 from exactstab.exact.reals import Real
+from exactstab.exact.reals.signs import is_canonical
+from exactstab.exact.reals.terms import terms_of
 from exactstab.limits import Limits
 from exactstab.measures.divergences import HockeyStick
-from exactstab.measures.laws import worst_pair
+from exactstab.measures.laws import leading_pairs
 from exactstab.measures.losses import leading_changes
 from exactstab.measures.spots import Spot
 from exactstab.model.problem import Problem
@@ -48,14 +53,17 @@ _RUN = 2**16
 _MOST_SPOT_CHECKS = 64
 
 
-def suits_tiles(outputs: Outputs) -> bool:
+def suits_tiles(outputs: Outputs, sweeps: Sequence[str]) -> bool:
     """Whether the order in which these outputs are met can show in nothing but their numbering.
 
-    A sum of reals is a formula, which may show the order of its terms. A continuous output has no losses. An `==` of
-    the user's need not be transitive, and then which hypotheses count as one depends on which came first.
+    An `==` of the user's need not be transitive, and then which hypotheses count as one depends on which came first.
+    A product of long sums is left in brackets, and so the parts of such a product do not add up to its formula. That
+    cannot befall a weight of one term, such as exp(1/2). A continuous output is measured by its pairs alone.
     """
-    numbers = chain.from_iterable(chain((h.losses for h in outputs.hypotheses), (law.weights for law in outputs.laws)))
-    return all(h.losses and is_plain(h.key) for h in outputs.hypotheses) and Real not in set(map(type, numbers))
+    by_pairs = set(sweeps) - {"beta"} == {PAIRS}
+    reals = (weight for law in outputs.laws for weight in law.weights if type(weight) is Real)
+    plain = all((h.losses or by_pairs) and is_plain(h.key) for h in outputs.hypotheses)
+    return plain and all(len(terms_of(weight)) == 1 and is_canonical(weight) for weight in reals)
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,7 @@ class TileWork:
             ids[first:last] = run_watched(space.picked(ranks), outputs, first, last, reach.before(first))
             if outputs.bytes > self.limits.table_bytes:
                 return None
-        if not suits_tiles(outputs) or (PAIRS in self.sweeps and len(outputs.laws) > FEW_LAWS):
+        if not suits_tiles(outputs, self.sweeps) or (PAIRS in self.sweeps and len(outputs.laws) > FEW_LAWS):
             return None
         laws, grid = LawTable(outputs), ids[members]
         distinct, kinds = distinct_rows(grid.T)
@@ -98,17 +106,18 @@ class TileWork:
             "checked": np.intersect1d(checked, ranks[places]).tolist(),
             "cliques": sorted(leaders),
             "scale": _scale(laws) if "gamma" in self.sweeps else None,
-            "sums": self._sums(space, keys, kinds, laws, grid),
+            **self._sums(space, keys, kinds, laws, grid),
             "bytes": outputs.bytes,
         }
 
     def _leading(self, blocks: list[Cliques]) -> Iterator[Spot]:
         if "gamma" in self.sweeps:
             yield from leading_changes(blocks)
-        if "beta" in self.sweeps and (spot := worst_pair(blocks, HockeyStick(1))[1]):
-            yield spot
-        for block, columns, _, _ in distinct_pairs(blocks) if PAIRS in self.sweeps else ():
-            yield from (Spot(block, column, 0, 1) for column in set(columns.tolist()))
+        if PAIRS in self.sweeps:
+            for block, columns, _, _ in distinct_pairs(blocks):
+                yield from (Spot(block, column, 0, 1) for column in set(columns.tolist()))
+        elif "beta" in self.sweeps:
+            yield from leading_pairs(blocks, HockeyStick(1))
 
     def _sums(self, space: Space, keys: Array, kinds: Array, laws: LawTable, grid: Array) -> dict[str, Any]:
         """The tile's part of each sum. Clique i has the laws of column `kinds[i]` of `grid`.
@@ -116,7 +125,7 @@ class TileWork:
         To draw a dataset and one of its places is to draw a clique and a row.
         """
         if not (names := [name for name in SUMS if name in self.sweeps]):
-            return {}
+            return {"sums": {}}
         weights = weighted.whole_weights(self.problem.distribution)
         masses, pulls = np.zeros(grid.shape[1], object), np.zeros((len(laws), len(weights)), object)
         rests = space.fewer.picked(keys % space.fewer.count)
@@ -124,13 +133,16 @@ class TileWork:
             np.add.at(masses, kinds[first:last], rests.masses(weights, first, last))
         for z, row in enumerate(grid):
             np.add.at(pulls[:, z], row, masses if weights[z] == 1 else masses * weights[z])
+        if laws.has_reals():
+            factors = pulls.sum(axis=1)[:, None] * objects(weights), pulls * sum(weights)
+            return {"sums": {}, "quotients": [encode(by_denominator(*laws.summed_losses(k))) for k in factors]}
         parts, whole = dict[str, Any](), len(space.indices) * sum(weights) ** self.n
         if names != ["gap"]:
             parts["risk"], parts["empirical_risk"] = weighted.risks(laws, pulls, weights, whole)
         if "gap" in names:
             parts["gap"] = weighted.gap(laws, pulls, weights, whole)
         # Reading a long fraction as such would reduce it again, in quadratic time.
-        return {name: encode(parts[name].as_integer_ratio()) for name in names}
+        return {"sums": {name: encode(parts[name].as_integer_ratio()) for name in names}}
 
 
 def _members(space: Space, keys: Array) -> tuple[Array, Array]:

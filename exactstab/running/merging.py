@@ -18,7 +18,6 @@ from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from contextlib import closing
 from decimal import Decimal
 from enum import Enum
-from fractions import Fraction
 from functools import cache, partial
 from types import FunctionType
 from typing import Any
@@ -26,11 +25,11 @@ from typing import Any
 import numpy as np
 
 from exactstab.errors import ExactstabError, InputError
-from exactstab.exact.reals import Number, Real
+from exactstab.exact.reals import Number
 from exactstab.limits import Limits
 from exactstab.model.continuous import Continuous
 from exactstab.model.equality import freeze
-from exactstab.model.parts import PLAIN
+from exactstab.model.parts import FLAT
 from exactstab.model.problem import Problem
 from exactstab.parallel import Pace, Saving, Shard, StaleCheckpoint, run_shards
 from exactstab.parallel.execution import Execution
@@ -56,11 +55,11 @@ def _dtype(laws: int) -> str:
     return "<u1" if laws <= 2**8 else "<u2" if laws <= 2**16 else "<u4"
 
 
-def is_plain(key: Any, *also: type) -> bool:
-    """Whether all its parts are of the types that compare in a known way, or of these."""
+def is_plain(key: Any) -> bool:
+    """Whether all its parts are of the types that compare in a known way."""
     if type(key) in (tuple, frozenset):
-        return all(is_plain(part, *also) for part in key)
-    return type(key) in (*PLAIN, bool, float, Fraction, *also) or isinstance(key, Enum | type)
+        return all(map(is_plain, key))
+    return type(key) in (*FLAT, Decimal, range) or isinstance(key, Enum | type)
 
 
 class _StatePickler(pickle.Pickler):
@@ -81,7 +80,7 @@ class _ShardOutputs(Outputs):
     """It leaves an `==` of the user's to the driver: if that is not transitive, the order of hypotheses matters."""
 
     def adopt(self, hypothesis: Hypothesis) -> int:
-        if hypothesis.losses and not is_plain(hypothesis.key, Real, Decimal, range):
+        if hypothesis.losses and not is_plain(hypothesis.key):
             hypothesis = hypothesis._replace(key=(_state(hypothesis.shown), hypothesis.key))
         return super().adopt(hypothesis)
 

@@ -6,6 +6,7 @@ import random
 import shutil
 from collections import Counter
 from contextlib import contextmanager
+from decimal import Decimal
 from fractions import Fraction
 from itertools import combinations_with_replacement, product
 
@@ -31,6 +32,7 @@ from tests.support import TESTS
 
 MEASURES = ("gamma", "beta", "gap", "risk", "empirical_risk", "loss_min", "loss_max", "loss_range")
 OF_DIAGRAMS = (*MEASURES, "epsilon", "delta(3/2)")
+SPELLINGS = 1 + es.sqrt(2), es.sqrt(3 + 2 * es.sqrt(2))
 
 
 class Inline:
@@ -111,6 +113,14 @@ def mode(counts):
     return max(counts, key=counts.get)
 
 
+def tabulated(draw, m, n, answers, *, ordered):
+    """A learner that gives each dataset one of the answers."""
+    picker = random.Random(draw(st.integers(0, 10**6)))
+    samples = product(range(m), repeat=n) if ordered else combinations_with_replacement(range(m), n)
+    table = {sample: picker.choice(answers) for sample in samples}
+    return table.__getitem__ if ordered else es.on_counts(lambda counts: table[tuple(Counter(counts).elements())])
+
+
 @st.composite
 def tied_problems(draw, *, ordered):
     """Larger than `problems`, with few answers, so that many cliques tie. A rare answer may need a screen in floats."""
@@ -120,12 +130,92 @@ def tied_problems(draw, *, ordered):
     answers = draw(st.lists(st.integers(0, 3) | laws(4), min_size=2, max_size=5))
     answers = [*answers[:1] * draw(st.sampled_from([0, 20])), *answers * 4]
     answers += [es.Law.weighted({3: 10**20, 1: 1})] * draw(st.booleans())
-    picker = random.Random(draw(st.integers(0, 10**6)))
-    samples = product(range(m), repeat=n) if ordered else combinations_with_replacement(range(m), n)
-    table = {sample: picker.choice(answers) for sample in samples}
-    learner = table.__getitem__ if ordered else es.on_counts(lambda counts: table[tuple(Counter(counts).elements())])
-    p = draw(distributions(m))
+    learner, p = tabulated(draw, m, n, answers, ordered=ordered), draw(distributions(m))
     return es.Problem(domain=range(m), learner=learner, loss=lambda h, z: losses[h][z], distribution=p), n
+
+
+@st.composite
+def real_problems(draw, *, ordered):
+    """Laws come again times a factor, so that they tie under other formulas. Some tiles may have no real at all."""
+    m, n = draw(st.sampled_from([(3, 3), (2, 4)] if ordered else [(3, 4), (2, 6), (4, 3)]))
+    numbers = st.sampled_from([0, 1, *draw(st.sampled_from([[], [es.log(3), 1 + es.sqrt(2), es.Phi(1)]]))])
+    losses = [[draw(numbers) for _ in range(m)] for _ in range(3)]
+    terms = st.sampled_from([1, 2, es.exp(1), es.exp(Fraction(-1, 2)), es.sqrt(2), es.exp(-100)])
+    weights = draw(st.lists(st.dictionaries(st.integers(0, 2), terms, min_size=2), min_size=2, max_size=4))
+    answers = [es.Law.weighted({h: k * w for h, w in law.items()}) for law in weights for k in (1, es.exp(2))]
+    answers += [es.Law.weighted({0: 1, 1: 2, 2: k}) for k in (1, 2)] * draw(st.sampled_from([0, 1, 10]))
+    learner, p = tabulated(draw, m, n, answers, ordered=ordered), draw(distributions(m))
+    return es.Problem(domain=range(m), learner=learner, loss=lambda h, z: losses[h][z], distribution=p), n
+
+
+def found(problem, n, measures, engine="table", **options):
+    evaluator = Evaluator(problem, n, Context(execution=Execution(**options)), engine, cross_check=False)
+    evaluator.plan(wanted := list(map(evaluator.parse, measures)))
+    return [evaluator.result(expression).value for expression in wanted]
+
+
+def assert_same_formulas(problem, n, measures, table=False):
+    """JSON has only the enclosure of a real. The values are returned."""
+    assert_same(problem, n, measures, table=table)
+    values = found(problem, n, measures, jobs=2)
+    assert repr(values) == repr(found(problem, n, measures, jobs=1))
+    return values
+
+
+@settings(max_examples=20)
+@given(st.booleans(), st.integers(1, 5), st.sampled_from([None, 12]), st.data())
+def test_reals_have_the_formulas_of_one_process_and_the_values_of_the_reference(ordered, size, block, data):
+    case = data.draw(real_problems(ordered=ordered))
+    choices = [MEASURES[:3], MEASURES] if ordered else [MEASURES[:3], MEASURES, OF_DIAGRAMS]
+    measures = data.draw(st.sampled_from(choices))
+    with tiny(size, block=block, crosses=ordered), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tiling._Stretches, "_suits", lambda *_: True)
+        values = assert_same_formulas(*case, measures)
+    assert values == found(*case, measures, "graph")
+
+
+@settings(max_examples=10)
+@given(st.sampled_from([es.Laplace, es.Normal]), st.booleans(), st.integers(1, 5), st.data())
+def test_continuous_outputs_are_those_of_one_process_and_the_reference(family, vector, size, data):
+    means = st.lists(st.tuples(st.sampled_from([0, 1, Fraction(1, 2), es.sqrt(2)]), st.integers(0, 1)), min_size=2)
+    answers = [[family(x, 2), family(y, 1)] if vector else family(x + y, 2) for x, y in data.draw(means)]
+    problem = es.Problem(domain=range(3), learner=tabulated(data.draw, 3, 3, answers, ordered=False))
+    measures = ["beta", "epsilon", "delta(3/2)"]
+    with tiny(size), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tiling._Stretches, "_suits", lambda *_: True)
+        values = assert_same_formulas(problem, 3, measures)
+    assert values == found(problem, 3, measures, "graph")
+
+
+@settings(max_examples=10)
+@given(st.lists(st.sampled_from([b"a", b"", range(2), range(0, 2), Decimal(1), 1, es.sqrt(2)]), min_size=2), st.data())
+def test_hypotheses_of_other_known_types_get_tiles(answers, data):
+    learner = tabulated(data.draw, 3, 4, answers, ordered=False)
+    problem = es.Problem(domain=range(3), learner=learner, loss=lambda h, z: len(str(h)) % (z + 2))
+    with tiny(3):
+        assert assert_same_formulas(problem, 4, MEASURES) == found(problem, 4, MEASURES, "graph")
+
+
+def test_a_quotient_that_cancels_only_over_all_tiles_is_rational():
+    problem = on_counts(lambda c: es.Law.weighted({h: es.exp(c[h]) for h in range(3)}))
+    with tiny(4):
+        assert repr(assert_same_formulas(problem, 5, ["risk", "gamma", "beta", "gap"])[0]) == "Fraction(2, 3)"
+
+
+def test_a_tie_that_cannot_be_proven_keeps_its_formula():
+    losses = [0, es.Phi(SPELLINGS[0]) * es.Phi(1), 0, es.Phi(SPELLINGS[1]) * es.Phi(1), 0]
+    problem = on_counts(lambda c: c[0] // 2, lambda h, z: losses[h])
+    with tiny(40):
+        assert "max(" in repr(assert_same_formulas(problem, 8, ["gamma"]))
+
+
+def test_formulas_that_the_cuts_could_change_get_a_table():
+    """The first has weights of two terms. In the second, one hypothesis has a loss that is written in two ways."""
+    sums = on_counts(lambda c: es.Law.weighted({0: 1 + es.exp(c[0]), 1: 1}))
+    twice = on_counts(lambda c: int(c[0] > 2), lambda h, z: z * SPELLINGS[h], identify=lambda h: 0)
+    with tiny(3):
+        for problem in sums, twice:
+            assert_same_formulas(problem, 5, ["gap", "risk"], table=True)
 
 
 @settings(max_examples=30)
@@ -206,12 +296,12 @@ def test_every_kind_of_hypothesis(name):
     with tiny(9):
         assert_same(ordered, 3, OF_DIAGRAMS, table=name == "reals")
     with tiny(1, crosses=True):
-        assert_same(ordered, 3, table=name in ("reals", "own hash", "real hypothesis", "continuous"))
+        assert_same(ordered, 3, table=name in ("own hash", "continuous"))
     if name not in ("reals", "rng"):
         learn = ordered.learner.function
         problem = on_counts(lambda c: learn(tuple(c.elements())), ordered.loss, identify=ordered.identify)
         with tiny(2):
-            assert_same(problem, 4, table=name in ("own hash", "real hypothesis", "continuous"))
+            assert_same(problem, 4, table=name in ("own hash", "continuous"))
 
 
 RARE = Counter({0: 2, 1: 1, 2: 5})
@@ -227,7 +317,8 @@ def rarely(odd, **options):
         (rarely(lambda: 2.0), "To tell them apart", False),
         (on_counts(lambda c: c[0] * 0.1 + c[1] * 0.2 + c[2] * 0.3, lambda h, z: h > z), "rounding", False),
         (rarely(lambda: abs), "do not compare by value", False),
-        (rarely(lambda: es.Law.weighted({0: es.sqrt(2), 1: 1})), '"lo"', True),
+        (rarely(lambda: es.Law.weighted({0: es.sqrt(2), 1: 1})), '"lo"', False),
+        (rarely(lambda: es.Law.weighted({0: 1 + es.sqrt(2), 1: 1})), '"lo"', True),
         (rarely(lambda: es.Laplace(0, 1)), "on some datasets only", True),
         (rarely(lambda: 1 // 0), "ZeroDivisionError", None),
         (rarely(lambda: float("nan")), "NaN", None),
