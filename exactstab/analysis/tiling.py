@@ -64,7 +64,7 @@ _DRIVER_SHARE, _DRIVER_SECONDS = 0.2, 5e-5
 """About what a table costs the driver for each dataset: this share of a quick run, and these seconds of a slow one."""
 _CLUSTER_WORKERS = 8
 """The choice of tiles is made before a cluster is asked for its size."""
-_PROBE_SECONDS, _PROBE_RUNS, _PROBE_REPEATS = 0.01, 64, 16
+_PROBE_SECONDS, _PROBE_RUNS, _PROBE_REPEATS, _PROBE_SHARE = 0.01, 64, 16, 1 / 256
 _WAITING = 1e-3
 """A learner that always takes this long is timed by the clock, since it may be waiting for another program."""
 _TILE_SECONDS = 0.25, 30
@@ -257,7 +257,9 @@ class _Stretches(_Tiling):
         return np.add.outer(starts, np.arange(run, dtype=np.int64)).ravel()
 
     def _says_enough(self, trial: _Trial) -> bool:
-        return trial.seconds * len(trial.ids) >= _PROBE_SECONDS
+        """A few hundred hypotheses all look new in a small spread, so that one grows while it is cheap."""
+        size, kinds = len(trial.ids), len(trial.outputs.laws if PAIRS in self.sweeps else trial.outputs.hypotheses)
+        return trial.seconds * size >= _PROBE_SECONDS and (2 * kinds <= size or size >= _PROBE_SHARE * self.space.count)
 
     def _suits(self, trial: _Trial) -> bool:
         outputs, size = trial.outputs, len(trial.ids)

@@ -486,6 +486,16 @@ def test_the_usual_settings_leave_the_driver_no_table(name, n, monkeypatch):
     assert_same(es.load(TESTS / "problems" / f"{name}.py"), n, MEASURES[:3])
 
 
+def test_a_few_hundred_hypotheses_are_not_taken_for_one_a_dataset(monkeypatch):
+    def gains(learn):
+        form = Evaluator(on_counts(learn), 800, Context(execution=Execution(jobs=2))).form
+        stretches = tiling._Stretches(form, ["gap"])
+        return stretches._gains(stretches._probe()._replace(seconds=1e-5), 2)
+
+    monkeypatch.setattr(tiling, "_PROBE_SECONDS", 0)
+    assert [gains(lambda c: c[1] // 4), gains(lambda c: (c[0], c[1]))] == [True, False]
+
+
 def test_the_usual_settings_give_tiles_to_an_ordered_learner_with_many_laws():
     """Each of the 16,384 samples has its own law. A learner that is slow, or has as many hypotheses, gets none."""
 
