@@ -93,17 +93,17 @@ class TileWork:
         blocks = list(cliques_at(space, laws, keys[distinct], grid))
         leaders = {_key(space, spot) for spot in self._leading(blocks)}
         leaders |= {0} if keys[0] == 0 else set()  # It has the witness if nothing ever changes.
-        checked = [*ranks[spot_checks(len(ranks), _MOST_SPOT_CHECKS)], *spread(space.count, self.rechecks)]
+        checked = [*ranks[spot_checks(len(ranks), _MOST_SPOT_CHECKS)].tolist(), *spread(space.count, self.rechecks)]
         debuts = np.maximum.accumulate(ids).searchsorted(_first_laws(laws).astype(ids.dtype))
         shown = np.concatenate([np.array(checked, np.int64), space.cliques(np.fromiter(leaders, np.int64)).ravel()])
         places = np.minimum(np.searchsorted(ranks, shown), len(ranks) - 1)
-        places = np.union1d(places[ranks[places] == shown], debuts)
+        places = np.array(sorted({*places[ranks[places] == shown].tolist(), *debuts.tolist()}), np.int64)
         kept, local = np.unique(ids[places], return_inverse=True)
         return {
             **record_laws(outputs, [outputs.laws[law] for law in kept.tolist()]),
             "ranks": ranks[places].tolist(),
             "ids": local.tolist(),
-            "checked": np.intersect1d(checked, ranks[places]).tolist(),
+            "checked": sorted(set(ranks[places].tolist()).intersection(checked)),
             "cliques": sorted(leaders),
             "scale": _scale(laws) if "gamma" in self.sweeps else None,
             **self._sums(space, keys, kinds, laws, grid),

@@ -449,6 +449,11 @@ def test_tiles_resume_in_any_way_and_a_table_goes_first(tmp_path):
         assert_same(problem, 8, checkpoint=tmp_path, table=True)
 
 
+def test_a_tile_that_is_long_enough_for_spot_checks_is_saved(tmp_path):
+    with tiny(250):
+        assert_same(on_counts(mode), 30, checkpoint=tmp_path)
+
+
 def test_a_diagram_saves_the_shards_of_a_table(tmp_path):
     with tiny(9):
         assert_same(PROBLEMS["dict"], 4, checkpoint=tmp_path)
