@@ -11,6 +11,7 @@ The driver tries a spread of datasets first. It fills a table in place of tiles 
 - running datasets twice would cost more, as with a slow learner, unless an ordered table would go to a file;
 - most datasets give a new hypothesis, or the laws would come near the limit on memory;
 - an irrational weight is not one term of the form 3 * sqrt(2) * exp(1/2), or equal hypotheses spell a loss in two ways;
+- a sum is asked for, and irrational weights have a different total on over a third of the datasets;
 - the output is continuous, unless the measures are `epsilon`, `dp_ratio` or `delta`, with or without `beta`;
 - hypotheses have an `==` of their own, or `identify` merges them under approximate floats.
 
@@ -40,7 +41,7 @@ from exactstab.engine.enumerated.folded import folded
 from exactstab.engine.enumerated.form import Enumerated
 from exactstab.engine.enumerated.ordered import OrderedSpace
 from exactstab.engine.enumerated.storage import is_large
-from exactstab.engine.enumerated.tabulation import kinds_in_all, run_shard, table_name
+from exactstab.engine.enumerated.tabulation import kinds_in_all, run_shard, run_watched, table_name
 from exactstab.engine.form import Form, Needs
 from exactstab.engine.laws import LawTable, Ratios, Screen, screen
 from exactstab.errors import InputError, TooLarge, Undecided
@@ -131,7 +132,8 @@ class _Tiling(ABC):
             trial = self._probe()
             execution = settled(self.execution, trial.seconds * self.space.count)
             workers = execution.jobs or _CLUSTER_WORKERS
-            if not (resumes or (execution.wants_workers and self._suits(trial) and self._gains(trial, workers))):
+            serves = not resumes and execution.wants_workers and self._suits(trial) and self._gains(trial, workers)
+            if not (resumes or (serves and self._sums_are_short(trial))):
                 return None
             work = TileWork(self.problem, self.space.n, self.limits, self.sweeps, rechecks, self.kind)
             pace = Pace(planned=partial(self._tile_size, trial.seconds))
@@ -163,6 +165,18 @@ class _Tiling(ABC):
             trial = _Trial(outputs, ids, least if least > _WAITING or not seconds else seconds / size)
             if size == self.space.count or least * size >= 1 or (size >= _PROBE_RUNS and self._says_enough(trial)):
                 return trial
+
+    def _sums_are_short(self, trial: _Trial) -> bool:
+        """A sum's formula has a part for each distinct total of irrational weights, and the driver builds them all.
+
+        With one for most datasets, that costs as much as the table. Repeats in a spread tell how many there are.
+        """
+        if not (set(SUMS) & set(self.sweeps) and LawTable(trial.outputs).irrational):
+            return True
+        outputs, count, totals = Outputs(self.problem, self.limits), self.space.count, dict[Number, int]()
+        ranks = np.array(spread(count, 3 * math.isqrt(count)), np.int64)
+        laws = [outputs.laws[law] for law in run_watched(self.space.picked(ranks), outputs, 0, len(ranks))]
+        return 3 * kinds_in_all([totals.setdefault(total(law.weights), len(totals)) for law in laws]) <= count
 
     @abstractmethod
     def _spread(self, size: int) -> Array: ...

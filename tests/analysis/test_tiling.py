@@ -65,6 +65,7 @@ def tiny(size, *, block=None, inline=True, gain=1e-6, crosses=False):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tiling, "_FEWEST_DATASETS", 0)
         patch.setattr(tiling._Stretches, "_gains", lambda *_: True)
+        patch.setattr(tiling._Tiling, "_sums_are_short", lambda *_: True)
         if crosses:
             patch.setattr(tiling._Crosses, "_gains", lambda *_: True)
             patch.setattr(tiling._Crosses, "_laws", lambda *_: tiling.FEW_LAWS + 1)
@@ -499,6 +500,14 @@ def test_a_few_hundred_hypotheses_are_not_taken_for_one_a_dataset(monkeypatch):
 
     monkeypatch.setattr(tiling, "_PROBE_SECONDS", 0)
     assert [gains(lambda c: c[1] // 4), gains(lambda c: (c[0], c[1]))] == [True, False]
+
+
+@pytest.mark.parametrize(("tilt", "sweep", "short"), [(0, "gap", True), (1, "gap", False), (1, "gamma", True)])
+def test_a_sum_with_a_denominator_for_each_dataset_gets_no_tiles(tilt, sweep, short):
+    """With no tilt, the six orders of a count vector have one total."""
+    problem = on_counts(lambda c: es.Law.weighted({h: es.exp(c[h] + Fraction(tilt * h, 3)) for h in range(3)}))
+    stretches = tiling._Stretches(Evaluator(problem, 200, Context(execution=Execution(jobs=2))).form, [sweep])
+    assert stretches._sums_are_short(stretches._probe()) == short
 
 
 def test_the_usual_settings_give_tiles_to_an_ordered_learner_with_many_laws():
