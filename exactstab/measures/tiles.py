@@ -6,6 +6,22 @@ clique lies in one tile.
 Among reals, the formula of a result must not show where the cuts fell. A tie that cannot be proven stays in it as
 max(...), so a tile reports all its near ties. A quotient of sums may cancel, so a tile adds the numerators of each
 denominator, and the driver divides.
+
+In a checkpoint, a tile's START and STOP count cliques, or for an ordered learner the ways to fill the first n // 2
+places. A clique is the m datasets that share n - 1 points. The result is null if the tile needs a table. Otherwise it
+has the keys that `running.merging` lists, with these differences:
+
+- `ranks` and `ids`: the datasets that it reports, and for each its place in `laws`, which has their laws alone.
+- `checked`: those of them that the driver runs again.
+- `cliques`: those that lead a maximum, each as the rank of its n - 1 shared points, plus i * m**(n - 1) for ordered
+  samples that differ at index i.
+- `sums`: its part of each sum, by the measure's name, as a numerator and a denominator.
+- `quotients`: with reals, in place of the sums, pairs (numerator, denominator) for the risk and for the empirical risk.
+  Their totals are still to be divided by D**(n + 1), where D is the common denominator of P, and for ordered samples by
+  n.
+- `scale`: the largest mean loss in size, times their common denominator, and that denominator. It is null if either is
+  long or irrational.
+- `bytes`: about how much memory its laws took.
 """
 
 from __future__ import annotations
@@ -76,7 +92,7 @@ class TileWork:
     kind: type[CountsSpace | OrderedSpace]
 
     def __call__(self, start: int, stop: int) -> dict[str, Any] | None:
-        """The report that docs/formats.md describes. None if only the whole table can serve."""
+        """The report that this module's docstring describes. None if only the whole table can serve."""
         space, outputs = self.kind(self.problem.m, self.n), Outputs(self.problem, self.limits)
         keys = stretch(space.fewer, start, stop) if isinstance(space, CountsSpace) else space.cross(start, stop)
         ranks, members = _members(space, keys)

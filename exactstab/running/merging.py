@@ -2,6 +2,16 @@
 
 A shard numbers its own hypotheses and laws in order of first appearance. What is new to the whole run is new to its
 shard at the same dataset, so adopting each shard's laws in order, shard after shard, gives the ids of a single pass.
+
+In a checkpoint, a shard's result has these keys. A value that JSON lacks is a list that starts with its type, as in
+["fraction", 1, 2].
+
+- `ids`: the law of each dataset, as little-endian integers of 1, 2 or 4 bytes (the fewest that hold every id), then
+  zlib, then base64.
+- `laws`: for each law, in order of first appearance, its hypotheses' places and their weights.
+- `hypotheses`: for each, a scale, the losses times that scale, and its value if that is plain data.
+- `floats` and `runs`: whether a float was met, and the runs of a learner with `rng`.
+- `merged`: whether hypotheses that code can tell apart counted as one. False if absent.
 """
 
 from __future__ import annotations
