@@ -161,5 +161,5 @@ def _steps(
     at = np.concatenate([ends[:1], np.unique(xs[np.isfinite(xs)]), ends[1:]])
     heights = tails[np.searchsorted(xs, at)]
     heights[(heights == nothing) & (laws.scale.log or not len(xs))] = math.nan
-    dots = slice(1, -1 if len(at) <= MOST_MARKERS else 1)
-    return axes.plot(at, heights, drawstyle="steps-pre", markevery=dots, **style)[0]
+    style = style if len(at) <= MOST_MARKERS else style | {"marker": "None"}
+    return axes.plot(at, heights, drawstyle="steps-pre", markevery=slice(1, -1), **style)[0]

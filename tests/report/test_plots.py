@@ -239,3 +239,8 @@ def test_a_loose_enclosure_is_neither_rounded_nor_drawn(lo, hi, decimal):
     assert decimal or text_rows(WideReport(report))[0][1].startswith("in [")
     for log in (False, True):
         assert ("gap is too loosely enclosed" in texts(chart(report, Drawing(log=log)))) == (not decimal)
+
+
+def test_a_tail_too_dense_for_markers_has_none_in_its_legend():
+    figure = es.plot(es.sweep("sample_mean", [4, 200], ["G"]), kind="tail")
+    assert [line.get_marker() for line in figure.axes[0].get_lines()] == ["o", "None"]
