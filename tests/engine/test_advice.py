@@ -293,5 +293,17 @@ def test_the_size_that_is_said_to_fit_allows_for_states_that_double():
 
 
 def test_steps_whose_states_never_merge_are_refused_long_before_the_limit():
-    with pytest.raises(es.TooLarge, match=r"At step 13 of 50 there are 4,096 states.* at this growth.* fewer steps"):
+    with pytest.raises(es.TooLarge, match=r"At step 15 of 50 there are 16,384 states.* at this growth.* fewer steps"):
         es.analyze(iterate(BINARY, 50), 50).measure("gap")
+
+
+def test_a_wide_start_is_not_taken_for_growth():
+    """Within ten steps each of the states is 0, and the last step copies a drawn point."""
+    learner = es.iterate(es.Law.uniform(range(1000)), lambda w, z, t: z if t == 300 else w // 2, 300)
+    assert es.analyze(on(learner), 4, limits=es.Limits(datasets=10**8)).gamma == Fraction(1, 4)
+
+
+def test_states_that_double_until_they_fill_a_grid_are_not_refused():
+    """The walk takes an eighth of the limit. The last bit is the last point drawn."""
+    learner = es.iterate(0, lambda w, z, t: (2 * w + z) % 1024, 30, lambda w: w % 2)
+    assert es.analyze(on(learner), 4, limits=es.Limits(datasets=35 * 10**6)).gamma == Fraction(1, 4)

@@ -38,8 +38,11 @@ StateWeights = dict[tuple[int, int], Array]
 _A_MOVE = 100
 """The runs of a quick learner that a move costs, apart from its arithmetic."""
 _SUMS_A_RUN = 2
-_MANY_STATES, _MOST_GROWTH = 1000, 16
-"""So many states that still nearly double in a step are taken to grow by this much more. A grid may stop them there."""
+_MANY_STATES, _DOUBLINGS, _MOST_GROWTH = 1000, 3, 4
+"""So many states, which nearly doubled in each of so many steps, are taken to grow by this much more.
+
+A grid may stop them at once, so the factor is small: even then, what it refuses would take a quarter of the limit.
+"""
 
 
 class Arrows(NamedTuple):
@@ -84,7 +87,7 @@ class Chain:
         self.steps, self.shuffled, self.vectors, self.advance = learner.steps, learner.shuffled, vectors, advance
         self.limits, self.progress, self.n = context.limits, context.progress, int(vectors[0].sum())
         self.work = self.moves = 0
-        self._bits, self._states = 0.0, 1
+        self._bits, self._states, self._doublings = 0.0, 1, 0
 
     def final(self, start: Chances) -> dict[int, Array]:
         """For each last state, its weight on each count vector. A vector's weights are proportional to its law."""
@@ -139,11 +142,12 @@ class Chain:
         """The steps to come are taken to cost as much as this one, unless the states hardly merge."""
         states, left = len({state for _, state in weights}), max(0, self.steps - t)
         growth, self._states = states / self._states, states
-        rising = states >= _MANY_STATES and growth > 1.8
-        ahead = [min(growth**j, _MOST_GROWTH) for j in range(1, min(left, 5) + 1)] if rising and left else [1]
+        self._doublings = self._doublings + 1 if growth > 1.8 else 0
+        rising = states >= _MANY_STATES and self._doublings >= _DOUBLINGS
         work = len(weights) * self.vectors.shape[1] * (_A_MOVE + size // _SUMS_A_RUN)
         self.work += work
-        if (total := self.work + int(work * (sum(ahead) + (left - len(ahead)) * ahead[-1]))) > self.limits.datasets:
+        ahead = min(growth, _MOST_GROWTH) + (left - 1) * _MOST_GROWTH if rising and left else left
+        if (total := self.work + int(work * ahead)) > self.limits.datasets:
             smaller = "Or lower n." if size // _SUMS_A_RUN > _A_MOVE and not rising else "Or take fewer steps."
             raise TooLarge(
                 f"At step {min(t, self.steps):,} of {self.steps:,} there are {states:,} states, on "
