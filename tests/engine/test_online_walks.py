@@ -26,18 +26,30 @@ def test_a_range_equals_the_reference(case):
     )
 
 
+def switching(picker, m, switch, late):
+    """The moves change after one step and the outputs after another, so pairs and laws each change on their own."""
+    moves = {key: picker.randrange(4) for key in product(range(4), range(m), (False, True))}
+    losses = {key: picker.randrange(9) for key in product(range(8), range(m))}
+    learner = es.online(0, lambda w, z, t: moves[w % 4, z, t > switch] + 4 * (t > late))
+    return es.Problem(domain=range(m), learner=learner, loss=lambda w, z: losses[w, z])
+
+
+@settings(max_examples=40)
+@given(st.randoms(use_true_random=True), st.integers(2, 4))
+def test_sizes_that_share_a_search_equal_the_reference(picker, switch):
+    problem, sizes = switching(picker, 2, switch, 6), range(1, 8)
+    assert (
+        es.sweep(problem, sizes, ["gamma"], cross_check=False).rows()
+        == es.sweep(problem, sizes, ["gamma"], engine="graph").rows()
+    )
+
+
 @pytest.mark.parametrize("names", [["gamma", "beta"], ["gamma", "gamma_loo"]], ids=["replace", "remove too"])
 @settings(max_examples=settings().max_examples // 4)
 @given(st.randoms(use_true_random=True), st.integers(2, 8))
 def test_a_range_has_the_witnesses_of_each_size_alone(names, picker, switch):
-    """The moves change at one step and the outputs at another, so the pairs and the laws each change on their own.
-
-    Alone, no step counts as a repeat, and losses are read point by point.
-    """
-    moves = {key: picker.randrange(4) for key in product(range(4), range(3), (False, True))}
-    losses = {key: picker.randrange(9) for key in product(range(8), range(3))}
-    learner = es.online(0, lambda w, z, t: moves[w % 4, z, t > switch] + 4 * (t > 9))
-    problem = es.Problem(domain=range(3), learner=learner, loss=lambda w, z: losses[w, z])
+    """Alone, no step counts as a repeat, and losses are read point by point."""
+    problem = switching(picker, 3, switch, 9)
 
     def results(sizes):
         return es.sweep(problem, sizes, names, cross_check=False)._report.json()["results"]
