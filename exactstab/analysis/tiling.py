@@ -132,8 +132,7 @@ class _Tiling(ABC):
             trial = self._probe()
             execution = settled(self.execution, trial.seconds * self.space.count)
             workers = execution.jobs or _CLUSTER_WORKERS
-            serves = not resumes and execution.wants_workers and self._suits(trial) and self._gains(trial, workers)
-            if not (resumes or (serves and self._sums_are_short(trial))):
+            if not (resumes or (execution.wants_workers and self._worthwhile(trial, workers))):
                 return None
             work = TileWork(self.problem, self.space.n, self.limits, self.sweeps, rechecks, self.kind)
             pace = Pace(planned=partial(self._tile_size, trial.seconds))
@@ -165,6 +164,9 @@ class _Tiling(ABC):
             trial = _Trial(outputs, ids, least if least > _WAITING or not seconds else seconds / size)
             if size == self.space.count or least * size >= 1 or (size >= _PROBE_RUNS and self._says_enough(trial)):
                 return trial
+
+    def _worthwhile(self, trial: _Trial, workers: int) -> bool:
+        return self._suits(trial) and self._gains(trial, workers) and self._sums_are_short(trial)
 
     def _sums_are_short(self, trial: _Trial) -> bool:
         """A sum's formula has a part for each distinct total of irrational weights, and the driver builds them all.
@@ -233,9 +235,9 @@ class _Tiling(ABC):
                 raise disagreement(error, tiles[k], self.execution) from error
         if PAIRS in self.sweeps and len(outputs.laws) > FEW_LAWS:
             return None
-        laws = LawTable(outputs)
         if not _spelled_alike(outputs, reports):
             return None
+        laws = LawTable(outputs)
         if "gamma" in self.sweeps and not _screens_exactly([r["scale"] for r in reports]):
             laws.loss_screen = _in_floats(laws.loss_screen)
         keys = np.array(sorted(key for r in reports for key in r["cliques"]), np.int64)

@@ -94,13 +94,17 @@ def _proven_equal(a: Number, b: Number) -> bool:
 Value: TypeAlias = bool | Extended | Bounds | Distribution
 
 
+def _at_ceiling(value: Extended, ceiling: Extended) -> bool:
+    return not isinstance(value, Real) and not isinstance(ceiling, Real) and value >= ceiling
+
+
 def best_of(candidates: Iterable[tuple[Extended, T]], ceiling: Extended = INF) -> tuple[Extended, T | None]:
     """The largest value and what came with its first attainment. Reading stops at a value that cannot be beaten."""
     unbeatable: list[tuple[Extended, T]] = []
 
     def finite() -> Iterator[tuple[Number, T]]:
         for value, source in candidates:
-            if not isinstance(value, Real) and not isinstance(ceiling, Real) and value >= ceiling:
+            if _at_ceiling(value, ceiling):
                 unbeatable.append((value, source))
                 return
             if not isinstance(value, float):
@@ -117,7 +121,7 @@ def near_best(candidates: Iterable[tuple[Extended, T]], ceiling: Extended = INF)
     met: list[tuple[Any, T]] = []
     for value, source in candidates:
         met.append((value, source))
-        if not isinstance(value, Real) and value >= ceiling:
+        if _at_ceiling(value, ceiling):
             break
     return [met[i][1] for i in largest_quotients([(value, 1) for value, _ in met])]
 

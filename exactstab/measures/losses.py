@@ -21,6 +21,7 @@ from exactstab.exact.values import Extended, best_of, near_best
 from exactstab.expressions import Query
 from exactstab.measures.record import Exact, Job, Measure, Measured, WitnessKind
 from exactstab.measures.spots import Spot, witness_at
+from exactstab.model.datasets import points_at
 from exactstab.model.neighbors import CHOSEN, REMOVE
 from exactstab.model.witnesses import Finding, Witness
 
@@ -152,7 +153,7 @@ def _extreme_loss(form: Form, side: int) -> Finding:
     sample, z = form.example(number, law, column)
     form.recheck(sample)
     shown, cells = form.event([sample], [z], [table.hypotheses[h].shown])
-    points = tuple(domain[i] for i in sample)
+    points = points_at(domain, sample)
     return Finding(side * value, Witness(sample=points, point=domain[z], point_index=z, event=shown[:1], cells=cells))
 
 

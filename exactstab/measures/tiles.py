@@ -113,6 +113,7 @@ class TileWork:
         debuts = np.maximum.accumulate(ids).searchsorted(_first_laws(laws).astype(ids.dtype))
         shown = np.concatenate([np.array(checked, np.int64), space.cliques(np.fromiter(leaders, np.int64)).ravel()])
         places = np.minimum(np.searchsorted(ranks, shown), len(ranks) - 1)
+        # NumPy's union1d and intersect1d would make each worker import numpy.ma.
         places = np.array(sorted({*places[ranks[places] == shown].tolist(), *debuts.tolist()}), np.int64)
         kept, local = np.unique(ids[places], return_inverse=True)
         return {

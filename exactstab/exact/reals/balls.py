@@ -58,7 +58,10 @@ def _ball(x: Symbolic, bits: int) -> arb:
 
 
 def _in_order(balls: list[arb], bits: int) -> list[arb]:
-    """The order of rounding can show in a last digit, so a ball that may be printed depends on its formula alone."""
+    """The order of rounding can show in a last digit, so a ball that may be printed depends on its formula alone.
+
+    One of the first precision only screens: `enclose` begins above it.
+    """
     return balls if bits == FIRST_BITS or len(balls) < 2 else sorted(balls, key=lambda x: (x.mid(), x.rad()))
 
 
