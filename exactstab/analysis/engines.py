@@ -16,6 +16,7 @@ from exactstab.model.neighbors import REPLACE, Relation
 from exactstab.model.witnesses import Finding
 from exactstab.reference.graph import GraphReference
 from exactstab.reference.views import GraphSource
+from exactstab.running.likeness import any_split
 from exactstab.running.view_reading import Reading
 from exactstab.running.views import reading_of
 
@@ -48,9 +49,24 @@ class Engines:
             return Finding(excerpt.sums[query.name])
         return registry.compute(excerpt or self.form, query, find)
 
-    def tables(self, relation: Relation) -> Sequence[LawTable]:
-        """They hold every hypothesis, but perhaps not every law."""
+    def _tables(self, relation: Relation) -> Sequence[LawTable]:
         return ((relation == REPLACE and self._excerpt) or self.form).tables(relation)
+
+    def merged(self, relation: Relation) -> bool:
+        """Whether some hypotheses that code can tell apart were counted as one."""
+        if self.graph:
+            return self.reference.merged[self.form.n - relation.dropped]
+        return any(table.outputs.merged for table in self._tables(relation))
+
+    def split(self, relation: Relation) -> bool:
+        """Whether some hypotheses were told apart that may differ by rounding alone."""
+        if self.graph:
+            return any_split(h.key for h in self.reference.registry.hypotheses)
+        reported = self._excerpt if relation == REPLACE and isinstance(self._excerpt, Reported) else None
+        if reported and reported.split is not None:
+            return reported.split
+        tables = self.form.tables(relation) if reported else self._tables(relation)
+        return any(any_split(h.key for h in table.hypotheses) for table in tables)
 
     @property
     def chosen(self) -> Relation:

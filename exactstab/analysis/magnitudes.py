@@ -48,6 +48,6 @@ class Magnitudes:
         elif engines.graph:
             vectors = [vector_of(h.shown) for h in engines.reference.outcomes(relation)]
         else:
-            vectors = [vector_of(h.shown) for table in engines.tables(relation) for h in table.hypotheses]
+            vectors = [vector_of(h.shown) for table in engines.form.tables(relation) for h in table.hypotheses]
         numbers = {x for vector in of_one_length(name, vectors) for x in vector}
         return max([Fraction(1), *(abs(end) for x in numbers for end in enclose(x))])

@@ -22,7 +22,6 @@ from exactstab.expressions import Query
 from exactstab.model.neighbors import REMOVE, REPLACE, Relation
 from exactstab.model.samplers import Sampler
 from exactstab.model.witnesses import Finding
-from exactstab.running.likeness import any_split
 from exactstab.running.seeding import draws
 
 
@@ -52,7 +51,9 @@ class Notes:
     @property
     def on_identity(self) -> list[str]:
         joined = self._problem.merges_rounding and self._problem.has_loss
-        return [MERGED_NOTE] * self._merged() + [SPLIT_NOTE] * self._split() + [JOINED_NOTE] * joined
+        engines, relations = self._engines, self._law_relations()
+        merged, split = any(map(engines.merged, relations)), engines.rounded and any(map(engines.split, relations))
+        return [MERGED_NOTE] * merged + [SPLIT_NOTE] * split + [JOINED_NOTE] * joined
 
     def _with_values(self) -> set[str]:
         return {query.name for query, found in self._found.items() if isinstance(found, Finding)}
@@ -64,19 +65,3 @@ class Notes:
         ours = {measure.neighbors or self._engines.chosen for measure in of_laws}
         read = self._engines.read.read if self._engines.read else ()
         return ours | {REMOVE if dropped else REPLACE for what, dropped in read if what == "law"}
-
-    def _split(self) -> bool:
-        """Whether a measure of the law told apart hypotheses that may differ by rounding alone."""
-        if not (self._engines.rounded and (relations := self._law_relations())):
-            return False
-        if self._engines.graph:
-            return any_split(h.key for h in self._engines.reference.registry.hypotheses)
-        tables = (table for relation in relations for table in self._engines.tables(relation))
-        return any(any_split(h.key for h in table.hypotheses) for table in tables)
-
-    def _merged(self) -> bool:
-        """Whether a measure of the law counted as one some hypotheses that code can tell apart."""
-        engines, relations = self._engines, self._law_relations()
-        if engines.graph:
-            return any(engines.reference.merged[engines.form.n - relation.dropped] for relation in relations)
-        return any(table.outputs.merged for relation in relations for table in engines.tables(relation))

@@ -9,7 +9,7 @@ The driver tries a spread of datasets first. It fills a table in place of tiles 
 - there are under 20,000 datasets, or the domain has over 16 n points, or the form is `iterate` or `on_draws`;
 - a plot or an enclosure is asked for, or a privacy measure of over 8,192 distinct laws;
 - running datasets twice would cost more, as with a slow learner, unless an ordered table would go to a file;
-- most datasets give a new hypothesis, or the laws would come near the limit on memory;
+- the laws would come near the limit on memory;
 - an irrational weight is not one term of the form 3 * sqrt(2) * exp(1/2), or equal hypotheses spell a loss in two ways;
 - a sum is asked for, and irrational weights have a different total on over a third of the datasets;
 - the output is continuous, unless the measures are `epsilon`, `dp_ratio` or `delta`, with or without `beta`;
@@ -24,6 +24,7 @@ from __future__ import annotations
 import math
 import time
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import closing
 from functools import cache, partial
@@ -47,7 +48,7 @@ from exactstab.engine.laws import LawTable, Ratios, Screen, screen
 from exactstab.errors import InputError, TooLarge, Undecided
 from exactstab.exact.rationals import sum_of_long
 from exactstab.exact.reals import Number, total
-from exactstab.measures.tiles import PAIRS, SUMS, SWEPT, TileWork, suits_tiles
+from exactstab.measures.tiles import FORMAT, PAIRS, SUMS, SWEPT, TileWork, suits_tiles
 from exactstab.model.neighbors import REPLACE
 from exactstab.parallel import Pace, Saving, Shard, fingerprint, run_shards
 from exactstab.parallel.runner import settled
@@ -56,6 +57,7 @@ from exactstab.running.merging import adopter, disagreement
 from exactstab.running.outputs import Outputs
 from exactstab.running.portable import decode, fingerprint_of
 from exactstab.running.purity import FirstAnswers, TwoAnswers, check_again, preflight, spread, watching_runs
+from exactstab.running.roster import ENTRY_BYTES, Roster, bytes_of
 
 OF_HYPOTHESES = ("loss_min", "loss_max", "loss_range")
 """Every excerpt serves these."""
@@ -121,7 +123,8 @@ class _Tiling(ABC):
     def excerpt(self) -> Excerpt | None:
         """A checkpoint resumes the way that it began. A table serves every measure, so it goes first."""
         name, key = table_name(self.problem, self.space), cache(partial(fingerprint_of, self.problem))
-        parts = ORDER, self.sweeps, self.space.slab_size, self.form.weights if set(SUMS) & set(self.sweeps) else None
+        weights = self.form.weights if set(SUMS) & set(self.sweeps) else None
+        parts = FORMAT, ORDER, self.sweeps, self.space.slab_size, weights
         saving = Saving(f"tiles-{name}", lambda: fingerprint(key(), *parts), reruns=0)
         resumes = saving.has_shards(self.execution.checkpoint)
         if Saving(name, key).has_shards(self.execution.checkpoint) or (self.execution.jobs == 1 and not resumes):
@@ -192,10 +195,7 @@ class _Tiling(ABC):
 
     @abstractmethod
     def _gains(self, trial: _Trial, workers: int) -> bool:
-        """Whether the datasets that are run twice cost the workers less than a table costs the driver.
-
-        The driver adopts each hypothesis of each tile, so tiles gain nothing where most datasets bring a new one.
-        """
+        """Whether the datasets that are run twice cost the workers less than a table costs the driver."""
 
     @abstractmethod
     def _bytes(self, report: dict[str, Any]) -> int:
@@ -220,30 +220,43 @@ class _Tiling(ABC):
         return reports
 
     def _join(self, tiles: list[Shard]) -> Excerpt | None:
-        """Adopting the reported datasets by rank numbers the hypotheses as one pass over all datasets would."""
-        outputs, ids = Outputs(self.problem, self.limits), dict[int, int]()
         reports: list[dict[str, Any]] = [tile.result for tile in tiles]
-        adopters, checked = [adopter(outputs, r) for r in reports], [set(r["checked"]) for r in reports]
-        listed = ((rank, k, law) for k, r in enumerate(reports) for rank, law in zip(r["ranks"], r["ids"], strict=True))
-        for rank, k, local in sorted(listed):
-            try:
-                law = adopters[k](local, partial(self.space.dataset, rank))
-                if ids.setdefault(rank, law) != law or rank in checked[k]:
-                    for recorded in {law, ids[rank]}:
-                        check_again(outputs, self.space.dataset(rank), recorded)
-            except TwoAnswers as error:
-                raise disagreement(error, tiles[k], self.execution) from error
-        if PAIRS in self.sweeps and len(outputs.laws) > FEW_LAWS:
+        if not (roster := Roster([r["roster"] for r in reports])).losses_agree():
             return None
-        if not _spelled_alike(outputs, reports):
+        twins = set() if any(r["merged"] for r in reports) else roster.twins()
+        outputs, ids = self._adopted(tiles, roster.debuts() | twins)
+        outputs.comparable &= all(r["comparable"] for r in reports)
+        if PAIRS in self.sweeps and len(outputs.laws) > FEW_LAWS:
             return None
         laws = LawTable(outputs)
         if "gamma" in self.sweeps and not _screens_exactly([r["scale"] for r in reports]):
             laws.loss_screen = _in_floats(laws.loss_screen)
         keys = np.array(sorted(key for r in reports for key in r["cliques"]), np.int64)
-        excerpt = Reported(self.form, laws, ids, keys)
+        excerpt = Reported(self.form, laws, ids, keys, roster)
         excerpt.sums = self._sums(reports)
         return excerpt
+
+    def _adopted(self, tiles: list[Shard], debuts: set[int]) -> tuple[Outputs, dict[int, int]]:
+        """The law id of each reported dataset and each debut. Going by rank numbers hypotheses as one pass would."""
+        outputs, ids = Outputs(self.problem, self.limits), dict[int, int]()
+        reports: list[dict[str, Any]] = [tile.result for tile in tiles]
+        adopters, checked = [adopter(outputs, r) for r in reports], [set(r["checked"]) for r in reports]
+        listed = defaultdict[int, list[tuple[int, int]]](list)
+        for k, r in enumerate(reports):
+            for rank, local in zip(r["ranks"], r["ids"], strict=True):
+                listed[rank].append((k, local))
+        for rank in sorted({*listed, *debuts}):
+            if rank not in listed:
+                ids[rank] = outputs.run(self.space.dataset(rank))
+            for k, local in listed[rank]:
+                try:
+                    law = adopters[k](local, partial(self.space.dataset, rank))
+                    if ids.setdefault(rank, law) != law or rank in checked[k]:
+                        for recorded in {law, ids[rank]}:
+                            check_again(outputs, self.space.dataset(rank), recorded)
+                except TwoAnswers as error:
+                    raise disagreement(error, tiles[k], self.execution) from error
+        return outputs, ids
 
     def _sums(self, reports: list[dict[str, Any]]) -> dict[str, Number]:
         """A tile has rational `sums`, or else `quotients` for the two risks."""
@@ -273,18 +286,19 @@ class _Stretches(_Tiling):
         return np.add.outer(starts, np.arange(run, dtype=np.int64)).ravel()
 
     def _says_enough(self, trial: _Trial) -> bool:
-        """A few hundred hypotheses all look new in a small spread, so that one grows while it is cheap."""
-        size, kinds = len(trial.ids), len(trial.outputs.laws if PAIRS in self.sweeps else trial.outputs.hypotheses)
-        return trial.seconds * size >= _PROBE_SECONDS and (2 * kinds <= size or size >= _PROBE_SHARE * self.space.count)
+        """A few hundred laws all look new in a small spread, so that one grows while it is cheap."""
+        size = len(trial.ids)
+        return trial.seconds * size >= _PROBE_SECONDS and (self._fits(trial) or size >= _PROBE_SHARE * self.space.count)
 
-    def _suits(self, trial: _Trial) -> bool:
+    def _fits(self, trial: _Trial) -> bool:
         outputs, size = trial.outputs, len(trial.ids)
         fits = PAIRS not in self.sweeps and 2 * outputs.bytes * self.space.count <= self.limits.table_bytes * size
-        return (fits or 2 * len(outputs.laws) <= size) and suits_tiles(outputs, self.sweeps)
+        return fits or 2 * len(outputs.laws) <= size
+
+    def _suits(self, trial: _Trial) -> bool:
+        return self._fits(trial) and suits_tiles(trial.outputs, self.sweeps)
 
     def _gains(self, trial: _Trial, workers: int) -> bool:
-        if len(trial.outputs.hypotheses) > len(trial.ids) / 2 + max(len(law.hypotheses) for law in trial.outputs.laws):
-            return False
         space, share = CountsSpace(self.space.m, self.space.n), min(_DRIVER_SHARE, _DRIVER_SECONDS / trial.seconds)
         return overlap(space, self._tile_size(trial.seconds, workers)) <= 1 + share * workers
 
@@ -320,8 +334,9 @@ class _Crosses(_Tiling):
     def _gains(self, trial: _Trial, workers: int) -> bool:
         outputs, count = trial.outputs, self.space.count
         share = self._tile_size(trial.seconds, workers) / self.units
-        hypotheses = kinds_in_all([h for law in trial.ids for h in outputs.laws[law].hypotheses])
-        if 2 * hypotheses > count * share or 2 * self._held(hypotheses) > share * self.limits.table_bytes:
+        supports = [outputs.laws[law].hypotheses for law in trial.ids]
+        hypotheses = kinds_in_all(list(chain.from_iterable(supports)))
+        if 2 * ENTRY_BYTES * min(hypotheses / share, 2 * count * max(map(len, supports))) > self.limits.table_bytes:
             return False
         laws = self._laws(trial)
         adopted = min(1, laws / min(count, 1 / trial.seconds))  # Anew from each shard of a table, a second long.
@@ -331,16 +346,7 @@ class _Crosses(_Tiling):
 
     def _bytes(self, report: dict[str, Any]) -> int:
         """Most tiles may have most laws, so only what the driver keeps of them counts."""
-        return self._held(len(report["hypotheses"]))
-
-    def _held(self, hypotheses: int) -> int:
-        return hypotheses * (1000 + 50 * self.space.m)
-
-
-def _spelled_alike(outputs: Outputs, reports: list[dict[str, Any]]) -> bool:
-    """Whether the tiles used no losses but those that the driver kept. A real is hashed by its formula."""
-    kept = {(h.scale, h.losses) for h in outputs.hypotheses}
-    return all((decode(scale), decode(losses)) in kept for r in reports for scale, losses, *_ in r["hypotheses"])
+        return bytes_of(report["roster"])
 
 
 def _screens_exactly(scales: list[Any]) -> bool:

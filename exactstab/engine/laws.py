@@ -97,10 +97,16 @@ class LawTable:
         return tops[:, 0], bottoms
 
     @cached_property
+    def hypothesis_screen(self) -> Screen:
+        return screen(self.losses)
+
+    @cached_property
     def loss_screen(self) -> Screen:
+        if len(self.hypothesis) == len(self) and np.array_equal(self.hypothesis, range(len(self.hypotheses))):
+            return self.hypothesis_screen
         if not self.irrational or self.chances is None:
             return screen(self.mean_losses)
-        (losses, error), chances = screen(self.losses), self.chances[0]
+        (losses, error), chances = self.hypothesis_screen, self.chances[0]
         largest = float(np.abs(losses).max()) or 1.0
         with np.errstate(under="ignore"):
             means = [np.add.reduceat(row[self.hypothesis] / largest * chances, self.start) for row in losses]

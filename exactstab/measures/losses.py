@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -132,20 +133,25 @@ def _error_stability(job: Job) -> Finding:
     return _largest_change(form, form.loss_cliques(job.neighbors), risks, False)
 
 
+def _extremes(table: LawTable, side: int) -> Iterator[tuple[Number, tuple[int, int]]]:
+    """The loss times `side`, at each hypothesis and column where the screen cannot rule out that it is the largest."""
+    values, error = table.hypothesis_screen
+    values = side * values.T
+    places = np.argwhere(values >= values.max() - 2 * error) if error else np.argwhere(values == values.max())[:1]
+    return ((side * table.losses.at(h, z), (h, z)) for h, z in places.tolist())
+
+
+def leading_hypotheses(table: LawTable) -> Iterator[int]:
+    """Those that may have a part in `loss_min` or `loss_max`, if these are some laws of a larger table."""
+    for side in (-1, 1):
+        found = _extremes(table, side)
+        yield from (h for h, _ in (near_best(found) if table.has_reals() else [max(found, key=itemgetter(0))[1]]))
+
+
 def _extreme_loss(form: Form, side: int) -> Finding:
     """`loss_max` for side 1, `loss_min` for side -1."""
     tables = form.tables()
-
-    def candidates() -> Iterator[tuple[Number, tuple[int, int, int]]]:
-        for number, table in enumerate(tables):
-            values, error = screen(table.losses)
-            values = side * values.T
-            places = (
-                np.argwhere(values >= values.max() - 2 * error) if error else np.argwhere(values == values.max())[:1]
-            )
-            yield from ((side * table.losses.at(h, z), (number, h, z)) for h, z in places.tolist())
-
-    value, best = best_of(candidates())
+    value, best = best_of((x, (k, *place)) for k, table in enumerate(tables) for x, place in _extremes(table, side))
     assert best is not None
     number, h, column = best
     table, domain = tables[number], form.problem.domain

@@ -12,7 +12,8 @@ places. A clique is the m datasets that share n - 1 points. The result is null i
 has the keys that `running.merging` lists, with these differences:
 
 - `ranks` and `ids`: the datasets that it reports, and for each its place in `laws`, which has their laws alone.
-- `checked`: those of them that the driver runs again.
+- `roster`: all its hypotheses, as `running.roster` describes; and `comparable`, whether each has a value.
+- `checked`: the reported datasets that the driver runs again.
 - `cliques`: those that lead a maximum, each as the rank of its n - 1 shared points, plus i * m**(n - 1) for ordered
   samples that differ at index i.
 - `sums`: its part of each sum, by the measure's name, as a numerator and a denominator.
@@ -50,7 +51,7 @@ from exactstab.exact.reals.terms import terms_of
 from exactstab.limits import Limits
 from exactstab.measures.divergences import HockeyStick
 from exactstab.measures.laws import leading_pairs
-from exactstab.measures.losses import leading_changes
+from exactstab.measures.losses import leading_changes, leading_hypotheses
 from exactstab.measures.spots import Spot
 from exactstab.model.problem import Problem
 from exactstab.running.folds import distinct_rows
@@ -59,7 +60,10 @@ from exactstab.running.outputs import Outputs
 from exactstab.running.portable import encode
 from exactstab.running.purity import spread
 from exactstab.running.reach import RecentReach
+from exactstab.running.roster import roster_of
 
+FORMAT = 1
+"""Raise it if the keys of a report change, so that tiles which were saved before are not read."""
 SUMS = ("gap", "risk", "empirical_risk")
 PAIRS = "pairs"
 """Every distinct pair of laws. Ties in `dp_ratio` and `delta` are broken in an order that depends on them all."""
@@ -67,6 +71,8 @@ SWEPT = ("gamma", "beta", *SUMS)
 """The measures for which a tile is swept."""
 _RUN = 2**16
 _MOST_SPOT_CHECKS = 64
+_FEW_HYPOTHESES = 1000
+"""A tile with no more sends their numbers though it met no float, in case another tile did."""
 
 
 def suits_tiles(outputs: Outputs, sweeps: Sequence[str]) -> bool:
@@ -110,22 +116,32 @@ class TileWork:
         leaders = {_key(space, spot) for spot in self._leading(blocks)}
         leaders |= {0} if keys[0] == 0 else set()  # It has the witness if nothing ever changes.
         checked = [*ranks[spot_checks(len(ranks), _MOST_SPOT_CHECKS)].tolist(), *spread(space.count, self.rechecks)]
-        debuts = np.maximum.accumulate(ids).searchsorted(_first_laws(laws).astype(ids.dtype))
-        shown = np.concatenate([np.array(checked, np.int64), space.cliques(np.fromiter(leaders, np.int64)).ravel()])
+        sides = space.cliques(np.fromiter(leaders, np.int64)).ravel()
+        leading = {h for law in set(ids[ranks.searchsorted(sides)].tolist()) for h in laws.laws[law].hypotheses}
+        leading.update(leading_hypotheses(laws) if all(h.losses for h in laws.hypotheses) else ())
+        debuts = ranks[np.maximum.accumulate(ids).searchsorted(_first_laws(laws).astype(ids.dtype))]
+        shown = np.concatenate([np.array(checked, np.int64), sides, debuts[list(leading)]])
         places = np.minimum(np.searchsorted(ranks, shown), len(ranks) - 1)
         # NumPy's union1d and intersect1d would make each worker import numpy.ma.
-        places = np.array(sorted({*places[ranks[places] == shown].tolist(), *debuts.tolist()}), np.int64)
+        places = np.array(sorted(set(places[ranks[places] == shown].tolist())), np.int64)
         kept, local = np.unique(ids[places], return_inverse=True)
         return {
             **record_laws(outputs, [outputs.laws[law] for law in kept.tolist()]),
             "ranks": ranks[places].tolist(),
             "ids": local.tolist(),
+            "roster": roster_of(outputs, debuts.tolist(), leading, with_numbers=self._may_split(outputs)),
+            "comparable": outputs.comparable,
             "checked": sorted(set(ranks[places].tolist()).intersection(checked)),
             "cliques": sorted(leaders),
             "scale": _scale(laws) if "gamma" in self.sweeps else None,
             **self._sums(space, keys, kinds, laws, grid),
             "bytes": outputs.bytes,
         }
+
+    def _may_split(self, outputs: Outputs) -> bool:
+        """Whether the note on hypotheses that rounding tells apart is likely to be looked into."""
+        rounded = outputs.floats or self.problem.floats == "approx" or self.problem.long_decimals
+        return bool({"beta", PAIRS} & {*self.sweeps}) and (rounded or len(outputs.hypotheses) <= _FEW_HYPOTHESES)
 
     def _leading(self, blocks: list[Cliques]) -> Iterator[Spot]:
         if "gamma" in self.sweeps:

@@ -63,13 +63,18 @@ def any_split(keys: Iterable[Hashable]) -> bool:
     (True, False)
     """
     groups = defaultdict[Hashable, list[list[float]]](list)
-    for key in keys:
-        numbers: list[Any] = []
-        frame = _frame(key, numbers)
-        size = max((abs(x) for x in numbers if type(x) is not int), default=0)  # A label or a count sets no scale.
-        if numbers:
-            groups[frame].append([float(size), *map(float, numbers)])
-    return any(_has_close_rows(np.array(rows, float)) for rows in groups.values() if len(rows) > 1)
+    for frame, row in map(row_of, keys):
+        if row:
+            groups[frame].append(row)
+    return any(has_close_rows(np.array(rows, float)) for rows in groups.values() if len(rows) > 1)
+
+
+def row_of(key: Hashable) -> tuple[Hashable, list[float]]:
+    """The key less its numbers; and if it has any, their size and then the numbers."""
+    numbers: list[Any] = []
+    frame = _frame(key, numbers)
+    size = max((abs(x) for x in numbers if type(x) is not int), default=0)  # A label or a count sets no scale.
+    return frame, [float(size), *map(float, numbers)] if numbers else []
 
 
 def _frame(key: Any, numbers: list[Any]) -> Hashable:
@@ -83,7 +88,7 @@ def _frame(key: Any, numbers: list[Any]) -> Hashable:
     return held
 
 
-def _has_close_rows(table: Any) -> bool:
+def has_close_rows(table: Any) -> bool:
     """The first column is each row's size. Beside a size of 0, the tolerance is absolute."""
     table = table[np.argsort(table[:, 1:] @ np.cos(np.arange(1, table.shape[1], dtype=float)))]
     sizes = np.stack([table[:-1, 0], table[1:, 0]])

@@ -107,11 +107,13 @@ def record(run: RunRanks, problem: Problem, limits: Limits, start: int, stop: in
     return {**table, **record_laws(outputs, outputs.laws)}
 
 
-def record_laws(outputs: Outputs, laws: Iterable[Weighting]) -> dict[str, Any]:
-    """These laws of `outputs` as JSON, with all its hypotheses and what it noted."""
+def record_laws(outputs: Outputs, laws: Sequence[Weighting]) -> dict[str, Any]:
+    """These laws of `outputs` as JSON, with their hypotheses and all that it noted."""
+    places = {h: place for place, h in enumerate(sorted({h for law in laws for h in law.hypotheses}))}
+    hypotheses = map(outputs.hypotheses.__getitem__, places)
     return {
-        "hypotheses": [[encode(h.scale), encode(h.losses), *_value(h)] for h in outputs.hypotheses],
-        "laws": [[law.hypotheses, encode(law.weights)] for law in laws],
+        "hypotheses": [[encode(h.scale), encode(h.losses), *_value(h)] for h in hypotheses],
+        "laws": [[[places[h] for h in law.hypotheses], encode(law.weights)] for law in laws],
         "floats": outputs.floats,
         "runs": outputs.runs,
         "merged": outputs.merged,

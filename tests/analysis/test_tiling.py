@@ -2,13 +2,10 @@
 
 import json
 import os
-import random
 import shutil
 from collections import Counter
-from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
-from itertools import combinations_with_replacement, product
 
 import numpy as np
 import pytest
@@ -20,106 +17,16 @@ from exactstab.analysis import tiling
 from exactstab.analysis.analysis import evaluator_of
 from exactstab.analysis.evaluator import Evaluator
 from exactstab.engine import cliques
-from exactstab.engine.enumerated import folded
 from exactstab.engine.form import Context
-from exactstab.limits import DEFAULT_LIMITS
 from exactstab.parallel import StaleCheckpoint, runner, worker
 from exactstab.parallel.execution import Execution
-from exactstab.running.purity import preflight
+from tests.analysis.tiled import MEASURES, Inline, assert_same, found, mode, on_counts, outcome, tabulated, tiny
 from tests.parallel.support import PROBLEMS, Line
 from tests.strategies import awkward, distributions, laws, problems, small
 from tests.support import TESTS
 
-MEASURES = ("gamma", "beta", "gap", "risk", "empirical_risk", "loss_min", "loss_max", "loss_range")
 OF_DIAGRAMS = (*MEASURES, "epsilon", "delta(3/2)")
 SPELLINGS = 1 + es.sqrt(2), es.sqrt(3 + 2 * es.sqrt(2))
-
-
-class Inline:
-    """A pool that works in this process. Results go through JSON, as they do in a checkpoint."""
-
-    workers = 2
-
-    def __init__(self, work):
-        self.work = work
-
-    def submit(self, start, stop):
-        return start, stop
-
-    def result(self, ticket):
-        try:
-            return worker.Answer(json.loads(json.dumps(self.work(*ticket))), 1)
-        except es.ExactstabError as error:
-            return worker.Failure(str(error))
-
-    def close(self):
-        pass
-
-
-@contextmanager
-def tiny(size, *, block=None, inline=True, gain=1e-6, crosses=False):
-    """Tiles and shards of this size, on a table of any size, whose sweeps go in blocks of so many entries.
-
-    With `crosses`, an ordered learner gets tiles however few its laws.
-    """
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tiling, "_FEWEST_DATASETS", 0)
-        patch.setattr(tiling._Stretches, "_gains", lambda *_: True)
-        patch.setattr(tiling._Tiling, "_sums_are_short", lambda *_: True)
-        if crosses:
-            patch.setattr(tiling._Crosses, "_gains", lambda *_: True)
-            patch.setattr(tiling._Crosses, "_laws", lambda *_: tiling.FEW_LAWS + 1)
-            patch.setattr(tiling, "folded", lambda _: None)
-        patch.setattr(tiling, "preflight", lambda *given: min(2, preflight(*given)))  # Or tiles would report all.
-        patch.setattr(tiling._Tiling, "_tile_size", lambda *_: size)
-        patch.setattr(folded, "_LEAST_GAIN", gain)
-        patch.setattr(runner._Run, "_cut", lambda run, start, *_: min(start + size, next_saved(run, start)))
-        if inline:
-            patch.setattr(runner._Run, "_open", lambda run, _: Inline(run.work))
-        for module in ("counts", "ordered", "space") if block else ():
-            patch.setattr(f"exactstab.engine.enumerated.{module}.BLOCK", block)
-        yield
-
-
-def next_saved(run, start):
-    return run.store.next_start(start) if run.store else run.count
-
-
-def outcome(problem, n, measures=MEASURES, *, engine="table", limits=DEFAULT_LIMITS, **options):
-    """The JSON of the measures or the refusal, and whether the driver came to hold a table."""
-    evaluator = Evaluator(problem, n, Context(limits, execution=Execution(**options)), engine, cross_check=False)
-    wanted = list(map(evaluator.parse, measures))
-    try:
-        evaluator.admit(wanted)
-        evaluator.plan(wanted)
-        text = json.dumps(evaluator.encode([evaluator.result(expression) for expression in wanted]))
-    except (es.InputError, es.TooLarge) as error:
-        text = repr(error)
-    return text, "table" in vars(evaluator.form)
-
-
-def assert_same(problem, n, measures=MEASURES, *, table=False, **options):
-    """`table` is whether the driver holds one, or None for either. The JSON is returned."""
-    text, held = outcome(problem, n, measures, **({"jobs": 2} if "scheduler" not in options else {}) | options)
-    assert text == outcome(problem, n, measures, jobs=1, limits=options.get("limits", DEFAULT_LIMITS))[0]
-    assert table in (held, None)
-    return text
-
-
-def on_counts(learn, loss=lambda h, z: h != z, **options):
-    return es.Problem(domain=range(3), learner=es.on_counts(learn), loss=loss, **options)
-
-
-def mode(counts):
-    return max(counts, key=counts.get)
-
-
-def tabulated(draw, m, n, answers, *, ordered):
-    """A learner that gives each dataset one of the answers."""
-    picker = random.Random(draw(st.integers(0, 10**6)))
-    samples = product(range(m), repeat=n) if ordered else combinations_with_replacement(range(m), n)
-    table = {sample: picker.choice(answers) for sample in samples}
-    return table.__getitem__ if ordered else es.on_counts(lambda counts: table[tuple(Counter(counts).elements())])
 
 
 @st.composite
@@ -147,12 +54,6 @@ def real_problems(draw, *, ordered):
     answers += [es.Law.weighted({0: 1, 1: 2, 2: k}) for k in (1, 2)] * draw(st.sampled_from([0, 1, 10]))
     learner, p = tabulated(draw, m, n, answers, ordered=ordered), draw(distributions(m))
     return es.Problem(domain=range(m), learner=learner, loss=lambda h, z: losses[h][z], distribution=p), n
-
-
-def found(problem, n, measures, engine="table", **options):
-    evaluator = Evaluator(problem, n, Context(execution=Execution(**options)), engine, cross_check=False)
-    evaluator.plan(wanted := list(map(evaluator.parse, measures)))
-    return [evaluator.result(expression).value for expression in wanted]
 
 
 def assert_same_formulas(problem, n, measures, table=False):
@@ -492,14 +393,15 @@ def test_the_usual_settings_leave_the_driver_no_table(name, n, monkeypatch):
     assert_same(es.load(TESTS / "problems" / f"{name}.py"), n, MEASURES[:3])
 
 
-def test_a_few_hundred_hypotheses_are_not_taken_for_one_a_dataset(monkeypatch):
-    def gains(learn):
+def test_a_few_hundred_laws_are_not_taken_for_one_a_dataset(monkeypatch):
+    def suits(learn, sweep):
         form = Evaluator(on_counts(learn), 800, Context(execution=Execution(jobs=2))).form
-        stretches = tiling._Stretches(form, ["gap"])
-        return stretches._gains(stretches._probe()._replace(seconds=1e-5), 2)
+        stretches = tiling._Stretches(form, [sweep])
+        return stretches._suits(stretches._probe())
 
     monkeypatch.setattr(tiling, "_PROBE_SECONDS", 0)
-    assert [gains(lambda c: c[1] // 4), gains(lambda c: (c[0], c[1]))] == [True, False]
+    few, many = lambda c: c[1] // 4, lambda c: (c[0], c[1])
+    assert [suits(few, tiling.PAIRS), suits(many, tiling.PAIRS), suits(many, "gap")] == [True, False, True]
 
 
 @pytest.mark.parametrize(("tilt", "sweep", "short"), [(0, "gap", True), (1, "gap", False), (1, "gamma", True)])
@@ -511,7 +413,7 @@ def test_a_sum_with_a_denominator_for_each_dataset_gets_no_tiles(tilt, sweep, sh
 
 
 def test_the_usual_settings_give_tiles_to_an_ordered_learner_with_many_laws():
-    """Each of the 16,384 samples has its own law. A learner that is slow, or has as many hypotheses, gets none."""
+    """Each of the 16,384 samples has its own law. A learner that is slow, or has few laws, gets none."""
 
     def code(sample):
         return int("".join(map(str, sample)), 4)
@@ -526,4 +428,4 @@ def test_the_usual_settings_give_tiles_to_an_ordered_learner_with_many_laws():
     def drawn(sample):
         return es.Law.weighted({0: 1 + code(sample), 1: 1})
 
-    assert [chosen(drawn), chosen(drawn, seconds=0.01), chosen(code), chosen(max)] == [True, False, False, False]
+    assert [chosen(drawn), chosen(drawn, seconds=0.01), chosen(code), chosen(max)] == [True, False, True, False]

@@ -8,7 +8,7 @@ import pytest
 
 import exactstab as es
 from exactstab.parallel import cluster as module
-from tests.analysis.test_tiling import assert_same, tiny
+from tests.analysis.tiled import assert_same, tiny
 from tests.parallel.support import PROBLEMS, certificate_text
 from tests.support import TESTS
 

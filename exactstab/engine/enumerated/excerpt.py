@@ -7,7 +7,7 @@ gives the same on any set of cliques that holds the one it would end at, as long
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import NoReturn
 
 import numpy as np
@@ -20,6 +20,7 @@ from exactstab.engine.laws import LawTable
 from exactstab.exact.reals import Number
 from exactstab.model.datasets import Dataset
 from exactstab.model.neighbors import REPLACE, Move, Relation
+from exactstab.running.roster import Roster
 
 
 def cliques_at(space: Space, laws: LawTable, keys: Array, ids: Array) -> Iterator[Cliques]:
@@ -39,7 +40,7 @@ def cliques_at(space: Space, laws: LawTable, keys: Array, ids: Array) -> Iterato
 
 
 class Excerpt(Enumerated):
-    """It stands for a form whose table was never filled. It has every hypothesis, and no array of ids."""
+    """It stands for a form whose table was never filled. It has no array of ids."""
 
     def __init__(self, whole: Enumerated, laws: LawTable, blocks: list[Cliques]) -> None:
         super().__init__(whole.problem, whole.n, whole.context, type(whole.space), whole.advice)
@@ -57,15 +58,20 @@ class Excerpt(Enumerated):
 
 
 class Reported(Excerpt):
-    """What tiles reported: each hypothesis's first dataset, and the cliques with these keys."""
+    """What tiles reported: the cliques with these keys, and the first dataset of each hypothesis that may be shown."""
 
-    def __init__(self, whole: Enumerated, laws: LawTable, ids: dict[int, int], keys: Array) -> None:
+    def __init__(self, whole: Enumerated, laws: LawTable, ids: dict[int, int], keys: Array, roster: Roster) -> None:
         """`ids` has the law id of each dataset by its rank, rising."""
         grid = np.array([[ids[rank] for rank in row] for row in whole.space.cliques(keys).tolist()], np.int64)
         super().__init__(whole, laws, list(cliques_at(whole.space, laws, keys, grid)))
-        self._ids = ids
+        self._ids, self._roster = ids, roster
         self.sums: dict[str, Number] = {}
         """The measures that workers have summed, by name."""
+
+    @cached_property
+    def split(self) -> bool | None:
+        """Whether rounding alone may part two of all the hypotheses. None if only the table can tell."""
+        return self._roster.any_split()
 
     def law_id(self, sample: Dataset) -> int:
         return self._ids[self.space.rank(sample)]
