@@ -23,6 +23,7 @@ from exactstab.measures import tiles
 from exactstab.model.equality import freeze
 from exactstab.parallel.execution import Execution
 from exactstab.running import roster
+from exactstab.running.outputs import Outputs
 from tests.analysis.tiled import MEASURES, assert_same, on_counts, outcome, tiny
 from tests.strategies import distributions
 
@@ -45,32 +46,44 @@ SPELLINGS = {
 
 
 @st.composite
-def scattered_problems(draw, *, ordered):
+def scattered_problems(draw, m, n, ordered):
     """A hypothesis comes on a few datasets that lie far apart, and a law lists its own in any order."""
-    m, n = draw(st.sampled_from([(3, 4), (2, 6)] if ordered else [(4, 4), (6, 3), (3, 10), (2, 40)]))
     samples = list(product(range(m), repeat=n) if ordered else combinations_with_replacement(range(m), n))
-    picker, width = random.Random(draw(st.integers(0, 10**6))), draw(st.sampled_from([1, 3, 6]))
-    kinds, top = len(samples) * width // draw(st.sampled_from([1, 3])), draw(st.sampled_from([2, 20, 10**25]))
+    picker, width = random.Random(draw(st.integers(0, 10**6))), draw(st.sampled_from([3, 1]))
+    kinds, top = len(samples) * width // draw(st.sampled_from([4, 1])), draw(st.sampled_from([10**25, 20, 2]))
     spell, read = SPELLINGS[draw(st.sampled_from(sorted(SPELLINGS)))]
-    losses = [[Fraction(picker.randrange(top), picker.randint(1, top)) for _ in range(m)] for _ in range(kinds)]
+    base = draw(st.sampled_from([2**60, 0]))  # With the first, no screen in floats tells two losses apart.
+    losses = [[base + Fraction(picker.randrange(top), picker.randint(1, top)) for _ in range(m)] for _ in range(kinds)]
     table = {s: [(k, picker.randint(1, 9)) for k in picker.sample(range(kinds), width)] for s in samples}
+    for pairs in table.values() if width > 1 else ():
+        pairs.append((0, picker.randint(1, 999)))  # Or the very first pair would have a beta of 1.
 
     def learn(sample):
         return es.Law.weighted(dict(table[sample])).map(spell)
 
     learner = learn if ordered else es.on_counts(lambda counts: learn(tuple(Counter(counts).elements())))
     p = draw(distributions(m))
-    return es.Problem(domain=range(m), learner=learner, loss=lambda h, z: losses[read(h)][z], distribution=p), n
+    return es.Problem(domain=range(m), learner=learner, loss=lambda h, z: losses[read(h)][z], distribution=p)
 
 
-@settings(max_examples=40)
-@given(st.booleans(), st.data())
-def test_results_are_those_of_one_process_and_the_reference(ordered, data):
-    problem, n = data.draw(scattered_problems(ordered=ordered))
-    with tiny(data.draw(st.integers(2, 4) if ordered else st.integers(7, 18)), crosses=ordered):
+@settings(max_examples=12)
+@given(st.sampled_from([(3, 24, False, 100), (4, 11, False, 150), (2, 300, False, 70), (3, 6, True, 9)]), st.data())
+def test_witnesses_are_those_of_one_process(shape, data):
+    m, n, ordered, size = shape
+    problem = data.draw(scattered_problems(m, n, ordered))
+    with tiny(size, crosses=ordered):
+        assert_same(problem, n, ["gamma", "beta", "gap"])
+        assert_same(problem, n, ["loss_min", "loss_max"])  # Alone, as the witness of gamma often has them too.
+
+
+@settings(max_examples=12)
+@given(st.sampled_from([(6, 3, False, 11), (4, 4, False, 7), (2, 7, True, 4), (3, 4, True, 3)]), st.data())
+def test_values_are_those_of_the_reference(shape, data):
+    m, n, ordered, size = shape
+    problem = data.draw(scattered_problems(m, n, ordered))
+    with tiny(size, crosses=ordered):
         values = json.loads(assert_same(problem, n))["values"]
-    if problem.m**n < 300:
-        assert values == json.loads(outcome(problem, n, engine="graph")[0])["values"]
+    assert values == json.loads(outcome(problem, n, engine="graph")[0])["values"]
 
 
 def code(counts):
@@ -79,7 +92,7 @@ def code(counts):
 
 def planted(first, second, loss=lambda h, z: z, **options):
     """Two answers in different tiles, on datasets that no maximum and no spot check reports."""
-    odd = {1005: first, 208: second}
+    odd = {903: first, 104: second}
     return on_counts(lambda c: odd.get(code(c), (code(c), 0)), loss, **options)
 
 
@@ -94,11 +107,11 @@ def planted(first, second, loss=lambda h, z: z, **options):
         ((-1, 0.3), (-1, 0.3), {}, '"floats": true', False),
         ((-1, 0.3), (-1, Fraction(3, 10)), {}, "agree to 1e-9", False),
         (abs, 7, {}, "do not compare by value", False),
-        ((-1, 1), (-1, 2), {"identify": lambda h: h[0], "loss": lambda h, z: h[1]}, "Two hypotheses have", None),
-        ((-1, -1), (-1, -2), {"identify": lambda h: h[0], "loss": lambda h, z: h[1]}, "Two hypotheses have", None),
+        ((-3, -1), (-3, -2), {"identify": lambda h: h[0], "loss": lambda h, z: h[1] or h[0] % 9 - 4}, "the key -3", None),
     ],
 )
-def test_what_only_two_tiles_together_show(first, second, options, shows, table):
+def test_what_only_two_tiles_together_show(first, second, options, shows, table, monkeypatch):
+    monkeypatch.setattr(tiling._Stretches, "_spread", lambda _, size: np.zeros(size, np.int64))
     with tiny(70):
         assert shows in assert_same(planted(first, second, **options), 16, ["beta"], table=table)
 
@@ -125,6 +138,20 @@ def test_the_size_of_coordinates_is_that_of_all_hypotheses():
         evaluator.plan([gamma := evaluator.parse("gamma")])
         evaluator.result(gamma)
     assert evaluator.screen.size("argument_stability") == 10**12
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.sets(st.integers(0, 2), min_size=1)), min_size=1), st.integers(0, 5))
+def test_a_debut_is_the_first_rank_in_any_tile(datasets, leader):
+    """Each dataset has an answer, and lies in some of three tiles."""
+    parts, answers = [], [answer for answer, _ in datasets]
+    for tile in {tile for _, within in datasets for tile in within}:
+        outputs, debuts = Outputs(on_counts(code)), {}
+        for rank, (answer, within) in enumerate(datasets):
+            if tile in within:
+                debuts.setdefault(outputs.hypothesis_id(answer), rank)
+        leading = [h for h in debuts if outputs.hypotheses[h].shown == leader]
+        parts.append(roster.roster_of(outputs, list(debuts.values()), leading, with_numbers=False))
+    assert roster.Roster(parts).debuts() == ({answers.index(leader)} if leader in answers else set())
 
 
 def test_digests_are_equal_just_where_keys_are():
