@@ -17,8 +17,8 @@ class Limits:
 
     Other work counts towards `datasets` by the time that it takes, in runs of a quick learner: a wide domain, the
     states of an online learner, polynomials, and the pairs and values in the law of a random variable. So does a sum
-    of fractions with long, unrelated denominators. Its estimate is good to a factor of about two, and leaves out the
-    partial sums of worker processes. One within the default can take minutes, which `enclose` may avoid.
+    of fractions with long, unrelated denominators. Its estimate is good to a factor of about two. One within the
+    default can take minutes, which `enclose` may avoid.
 
     The estimate of memory leaves out your hypothesis objects. One with its own `__eq__` and no `__hash__` is compared
     with every earlier one, which no limit stops, so give it a `__hash__` or the problem an `identify`.

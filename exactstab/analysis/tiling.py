@@ -1,4 +1,4 @@
-"""The driver's part in a tiled run: whether tiles would serve, and joining their reports into an excerpt.
+"""Whether tiles would serve in place of a table, and how to cut them.
 
 A tile of count vectors is a box, whose borders are run twice. Ordered samples with up to 8,192 laws come back as a
 decision diagram. With more, a tile fixes each half of the places in turn, which up to doubles the runs. Such tiles can
@@ -15,8 +15,11 @@ The driver tries a spread of datasets first. It fills a table in place of tiles 
 - the output is continuous, unless the measures are `epsilon`, `dp_ratio` or `delta`, with or without `beta`;
 - hypotheses have an `==` of their own, or `identify` merges them under approximate floats.
 
-If a tile meets such an output later, or an error, the run starts again with a table. `es.analyze` cannot know which
-measures will follow: see `worth_a_guess`. One that tiles do not serve runs the learner again, so ask for it first.
+If a tile meets such an output later, or an error, or a sum that may pass its limit, the run starts again with a table.
+So it does, for the note on rounding, if one tile meets a float and another has over 1,000 hypotheses but no float.
+
+`es.analyze` cannot know which measures will follow: see `worth_a_guess`. One that tiles do not serve runs the learner
+again, so ask for it first.
 """
 
 from __future__ import annotations
@@ -24,7 +27,6 @@ from __future__ import annotations
 import math
 import time
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import closing
 from functools import cache, partial
@@ -33,31 +35,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactstab.engine.arrays import Array, objects, sum_of_ratios
+from exactstab.analysis.joining import joined
+from exactstab.engine.arrays import Array
 from exactstab.engine.cliques import FEW_LAWS
 from exactstab.engine.enumerated.boxes import ORDER, overlap
 from exactstab.engine.enumerated.counts import CountsSpace
-from exactstab.engine.enumerated.excerpt import Excerpt, Reported
+from exactstab.engine.enumerated.excerpt import Excerpt
 from exactstab.engine.enumerated.folded import folded
 from exactstab.engine.enumerated.form import Enumerated
 from exactstab.engine.enumerated.ordered import OrderedSpace
 from exactstab.engine.enumerated.storage import is_large
 from exactstab.engine.enumerated.tabulation import kinds_in_all, run_shard, run_watched, table_name
 from exactstab.engine.form import Form, Needs
-from exactstab.engine.laws import LawTable, Ratios, Screen, screen
+from exactstab.engine.laws import LawTable
 from exactstab.errors import InputError, TooLarge, Undecided
-from exactstab.exact.rationals import sum_of_long
 from exactstab.exact.reals import Number, total
 from exactstab.measures.tiles import FORMAT, PAIRS, SUMS, SWEPT, TileWork, suits_tiles
 from exactstab.model.neighbors import REPLACE
 from exactstab.parallel import Pace, Saving, Shard, fingerprint, run_shards
 from exactstab.parallel.runner import settled
 from exactstab.parallel.worker import NoWorkers
-from exactstab.running.merging import adopter, disagreement
 from exactstab.running.outputs import Outputs
-from exactstab.running.portable import decode, fingerprint_of
-from exactstab.running.purity import FirstAnswers, TwoAnswers, check_again, preflight, spread, watching_runs
-from exactstab.running.roster import ENTRY_BYTES, Roster, bytes_of
+from exactstab.running.portable import fingerprint_of
+from exactstab.running.purity import FirstAnswers, preflight, spread, watching_runs
+from exactstab.running.roster import ENTRY_BYTES, bytes_of
 
 OF_HYPOTHESES = ("loss_min", "loss_max", "loss_range")
 """Every excerpt serves these."""
@@ -141,7 +142,7 @@ class _Tiling(ABC):
             pace = Pace(planned=partial(self._tile_size, trial.seconds))
             with closing(run_shards(work, self.units, execution, saving=saving, pace=pace)) as tiles:
                 reports = self._gather(tiles)
-            excerpt = self._join(reports) if reports else None
+            excerpt = joined(self.form, self.sweeps, reports) if reports else None
         except NoWorkers:
             if self.execution.wants_workers:
                 raise
@@ -218,57 +219,6 @@ class _Tiling(ABC):
             reports.append(tile)
             self.form.context.progress(_STAGE, tile.stop, self.units)
         return reports
-
-    def _join(self, tiles: list[Shard]) -> Excerpt | None:
-        reports: list[dict[str, Any]] = [tile.result for tile in tiles]
-        if not (roster := Roster([r["roster"] for r in reports])).losses_agree():
-            return None
-        twins = set() if any(r["merged"] for r in reports) else roster.twins()
-        outputs, ids = self._adopted(tiles, roster.debuts() | twins)
-        outputs.comparable &= all(r["comparable"] for r in reports)
-        if PAIRS in self.sweeps and len(outputs.laws) > FEW_LAWS:
-            return None
-        laws = LawTable(outputs)
-        if "gamma" in self.sweeps and not _screens_exactly([r["scale"] for r in reports]):
-            laws.loss_screen = _in_floats(laws.loss_screen)
-        keys = np.array(sorted(key for r in reports for key in r["cliques"]), np.int64)
-        excerpt = Reported(self.form, laws, ids, keys, roster)
-        excerpt.sums = self._sums(reports)
-        return excerpt
-
-    def _adopted(self, tiles: list[Shard], debuts: set[int]) -> tuple[Outputs, dict[int, int]]:
-        """The law id of each reported dataset and each debut. Going by rank numbers hypotheses as one pass would."""
-        outputs, ids = Outputs(self.problem, self.limits), dict[int, int]()
-        reports: list[dict[str, Any]] = [tile.result for tile in tiles]
-        adopters, checked = [adopter(outputs, r) for r in reports], [set(r["checked"]) for r in reports]
-        listed = defaultdict[int, list[tuple[int, int]]](list)
-        for k, r in enumerate(reports):
-            for rank, local in zip(r["ranks"], r["ids"], strict=True):
-                listed[rank].append((k, local))
-        for rank in sorted({*listed, *debuts}):
-            if rank not in listed:
-                ids[rank] = outputs.run(self.space.dataset(rank))
-            for k, local in listed[rank]:
-                try:
-                    law = adopters[k](local, partial(self.space.dataset, rank))
-                    if ids.setdefault(rank, law) != law or rank in checked[k]:
-                        for recorded in {law, ids[rank]}:
-                            check_again(outputs, self.space.dataset(rank), recorded)
-                except TwoAnswers as error:
-                    raise disagreement(error, tiles[k], self.execution) from error
-        return outputs, ids
-
-    def _sums(self, reports: list[dict[str, Any]]) -> dict[str, Number]:
-        """A tile has rational `sums`, or else `quotients` for the two risks."""
-        parts = [r["sums"] for r in reports if r["sums"]]
-        sums = {name: sum_of_long([decode(part[name]) for part in parts]) for name in (parts[0] if parts else ())}
-        if not (reals := [r["quotients"] for r in reports if "quotients" in r]):
-            return dict(sums)
-        scale = len(self.space.indices) * sum(self.form.weights) ** (self.space.n + 1)
-        terms = (zip(*chain.from_iterable(map(decode, lists)), strict=True) for lists in zip(*reals, strict=True))
-        risk, empirical = (sum_of_ratios(tops, bottoms, scale=scale) for tops, bottoms in terms)
-        found = {"gap": total([risk, -empirical]), "risk": risk, "empirical_risk": empirical}
-        return {name: total([found[name], sums.get(name, 0)]) for name in SUMS if name in self.sweeps}
 
 
 class _Stretches(_Tiling):
@@ -347,15 +297,3 @@ class _Crosses(_Tiling):
     def _bytes(self, report: dict[str, Any]) -> int:
         """Most tiles may have most laws, so only what the driver keeps of them counts."""
         return bytes_of(report["roster"])
-
-
-def _screens_exactly(scales: list[Any]) -> bool:
-    """Whether the whole table would, which decides how `gamma` breaks a tie."""
-    if None in scales:
-        return False
-    largest, common = zip(*scales, strict=True)
-    return not screen(Ratios(objects(largest)[:, None], objects(common))).error
-
-
-def _in_floats(found: Screen) -> Screen:
-    return found if found.error else Screen(found.values / max(1, np.abs(found.values).max()), 2.0**-47)

@@ -18,7 +18,7 @@ from exactstab.progress import counted
 _BRIEF_RUNS = 1_000_000
 """A sum that costs no more is never refused."""
 _TRIAL_SHARE = 32
-_limits: ContextVar[Limits | None] = ContextVar("limits", default=None)
+_limits: ContextVar[tuple[Limits, float] | None] = ContextVar("limits", default=None)
 
 
 class LongSum(TooLarge):
@@ -26,9 +26,9 @@ class LongSum(TooLarge):
 
 
 @contextmanager
-def sums_within(limits: Limits) -> Iterator[None]:
-    """Meanwhile `balanced_sum` refuses a sum that is past these limits."""
-    token = _limits.set(limits)
+def sums_within(limits: Limits, share: float = 1) -> Iterator[None]:
+    """Meanwhile `balanced_sum` refuses a sum that is past these limits, or is this share of one that would be."""
+    token = _limits.set((limits, share))
     try:
         yield
     finally:
@@ -37,8 +37,8 @@ def sums_within(limits: Limits) -> Iterator[None]:
 
 def balanced_sum(terms: list[fmpq], divisor: int = 1) -> Fraction:
     """Add in pairs, then pairs of pairs, so that only the last few additions meet the huge denominator."""
-    if len(terms) >= _TRIAL_SHARE and (limits := _limits.get()):
-        _admit(terms, limits)
+    if len(terms) >= _TRIAL_SHARE and (within := _limits.get()):
+        _admit(terms, *within)
     return from_fmpq(_added(terms) / divisor)
 
 
@@ -72,12 +72,12 @@ def _rounds(count: float, bits: float, fresh: float) -> float:
     return runs
 
 
-def _admit(terms: list[fmpq], limits: Limits) -> None:
+def _admit(terms: list[fmpq], limits: Limits, share: float) -> None:
     """Denominators may share most of their factors, so a few terms are added to see how fast theirs grows."""
-    count, most = len(terms), max(limits.datasets, _BRIEF_RUNS)
-    if _rounds(count, sum(term.q.bit_length() for term in terms) / count, 1) <= most:
+    count, most = round(len(terms) / share), max(limits.datasets, _BRIEF_RUNS)
+    if _rounds(count, sum(term.q.bit_length() for term in terms) / len(terms), 1) <= most:
         return
-    trial = random.Random(0).sample(terms, max(8, count // _TRIAL_SHARE))
+    trial = random.Random(0).sample(terms, max(8, len(terms) // _TRIAL_SHARE))
     size, part, spent, ahead = 1, trial[0], 0.0, 0.0
     while 2 * size <= len(trial) and spent <= most:
         other = _added(trial[size : 2 * size])

@@ -48,6 +48,7 @@ from exactstab.engine.laws import LawTable
 from exactstab.exact.reals import Real
 from exactstab.exact.reals.signs import is_canonical
 from exactstab.exact.reals.terms import terms_of
+from exactstab.exact.sums import LongSum, sums_within
 from exactstab.limits import Limits
 from exactstab.measures.divergences import HockeyStick
 from exactstab.measures.laws import leading_pairs
@@ -113,6 +114,11 @@ class TileWork:
         distinct, kinds = distinct_rows(grid.T)
         grid = grid[:, distinct]
         blocks = list(cliques_at(space, laws, keys[distinct], grid))
+        try:
+            with sums_within(self.limits, len(keys) / (len(space.indices) * space.fewer.count)):
+                sums = self._sums(space, keys, kinds, laws, grid)
+        except LongSum:
+            return None
         leaders = {_key(space, spot) for spot in self._leading(blocks)}
         leaders |= {0} if keys[0] == 0 else set()  # It has the witness if nothing ever changes.
         checked = [*ranks[spot_checks(len(ranks), _MOST_SPOT_CHECKS)].tolist(), *spread(space.count, self.rechecks)]
@@ -134,7 +140,7 @@ class TileWork:
             "checked": sorted(set(ranks[places].tolist()).intersection(checked)),
             "cliques": sorted(leaders),
             "scale": _scale(laws) if "gamma" in self.sweeps else None,
-            **self._sums(space, keys, kinds, laws, grid),
+            **sums,
             "bytes": outputs.bytes,
         }
 

@@ -85,8 +85,9 @@ class Automaton:
         known: dict[Layer, int] = {}
         walked: list[tuple[int, list[int]]] = []
         cost = problem.m * (20 if self.learner.random_step else 2)
-        growth = Growth("states", n, limits, cost=cost, memory=0, advice=_ADVICE)
-        fresh = Growth("new states", n, limits, cost=cost, memory=_BYTES_A_STATE + 40 * problem.m, advice=_ADVICE)
+        advice = f"gamma and beta go on to walk pairs of states, so they may need a smaller n still. {_ADVICE}"
+        growth = Growth("states", n, limits, cost=cost, memory=0, advice=advice)
+        fresh = Growth("new states", n, limits, cost=cost, memory=_BYTES_A_STATE + 40 * problem.m, advice=advice)
         for t in range(1, n + 1):
             growth.add(len(self._now))
             asked = self.states.asked

@@ -107,7 +107,13 @@ def planted(first, second, loss=lambda h, z: z, **options):
         ((-1, 0.3), (-1, 0.3), {}, '"floats": true', False),
         ((-1, 0.3), (-1, Fraction(3, 10)), {}, "agree to 1e-9", False),
         (abs, 7, {}, "do not compare by value", False),
-        ((-3, -1), (-3, -2), {"identify": lambda h: h[0], "loss": lambda h, z: h[1] or h[0] % 9 - 4}, "the key -3", None),
+        (
+            (-3, -1),
+            (-3, -2),
+            {"identify": lambda h: h[0], "loss": lambda h, z: h[1] or h[0] % 9 - 4},
+            "the key -3",
+            None,
+        ),
     ],
 )
 def test_what_only_two_tiles_together_show(first, second, options, shows, table, monkeypatch):
@@ -128,6 +134,13 @@ def test_the_driver_holds_few_of_the_hypotheses():
         form = Evaluator(problem, 40, Context(execution=Execution(jobs=2))).form
         excerpt = tiling.excerpt_for(form, MEASURES)
     assert len(excerpt.table.laws.hypotheses) < 40 < 800 < form.space.count
+
+
+def test_a_sum_is_refused_as_in_one_process_though_each_tile_could_add_its_part():
+    problem = on_counts(code, lambda h, z: Fraction(z + 1, 2**3000 + h))
+    with tiny(60):
+        assert "A sum of" in assert_same(problem, 50, ["risk"], table=True, limits=es.Limits(datasets=10**6 // 2))
+        assert_same(problem, 20, ["risk"])
 
 
 def test_the_size_of_coordinates_is_that_of_all_hypotheses():

@@ -167,7 +167,7 @@ def test_tiles_give_ratios_with_the_witnesses_of_one_process(case, size, block, 
 @pytest.mark.parametrize(("few", "table"), [(7, False), (6, True), (1, True)])
 def test_epsilon_needs_a_table_only_past_the_laws_that_a_sweep_remembers(few, table, monkeypatch):
     """Of the 7 laws, no tile has all, and some tile has two."""
-    monkeypatch.setattr(tiling, "FEW_LAWS", few)
+    monkeypatch.setattr("exactstab.analysis.joining.FEW_LAWS", few)
     monkeypatch.setattr("exactstab.measures.tiles.FEW_LAWS", few)
     problem = es.Problem(domain=range(3), learner=es.on_counts(lambda c: es.Law.weighted({0: 1 + c[0], 1: 3})))
     with tiny(5):

@@ -227,6 +227,15 @@ def test_too_large_a_graph(case):
     follow(*case, {"The default engine": {"engine": "table"}}, engine="graph")
 
 
+def test_the_size_that_fits_the_states_is_not_promised_for_their_pairs():
+    problem, limits = online(lambda w, z, t: w + z * t), es.Limits(datasets=20_000)
+    with pytest.raises(es.TooLarge, match="pairs of states, so they may need a smaller n") as refusal:
+        es.analyze(problem, 300, limits=limits).measure("gamma")
+    n = int(re.search(r"up to n = (\d+) fit", str(refusal.value))[1])
+    with pytest.raises(es.TooLarge, match="pairs of states, and at this growth"):
+        es.analyze(problem, n, limits=limits).measure("gamma")
+
+
 def test_the_mean_square_of_cells(monkeypatch):
     monkeypatch.setattr("exactstab.engine.partitioned.cost._BITS_A_RUN", 1)
     follow("every two totals", cells(vote, 10**9), 30, "Var(G)", {"datasets": 35_000}, {})

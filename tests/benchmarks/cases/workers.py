@@ -8,7 +8,7 @@ from tests.benchmarks.cases.jobs import unpinned
 from tests.benchmarks.harness import HERE, PROBLEMS, Failed, within
 from tests.parallel.support import loopback_cluster
 
-CASES = {"gibbs": (89, 130), "mode": (50,), "running_mean": (10,)}
+CASES = {"gibbs": (89, 130), "mode": (50,), "ridge_in_floats": (80,), "running_mean": (10,)}
 
 
 def run(bench):
