@@ -228,9 +228,9 @@ def test_too_large_a_graph(case):
 
 
 def test_the_size_that_fits_the_states_is_not_promised_for_their_pairs():
-    problem, limits = online(lambda w, z, t: w + z * t), es.Limits(datasets=20_000)
+    problem, limits = online(lambda w, z, t: w + z * t), es.Limits(datasets=3 * 10**6)
     with pytest.raises(es.TooLarge, match="pairs of states, so they may need a smaller n") as refusal:
-        es.analyze(problem, 300, limits=limits).measure("gamma")
+        es.analyze(problem, 1000, limits=limits).measure("gamma")
     n = int(re.search(r"up to n = (\d+) fit", str(refusal.value))[1])
     with pytest.raises(es.TooLarge, match="pairs of states, and at this growth"):
         es.analyze(problem, n, limits=limits).measure("gamma")
