@@ -58,7 +58,9 @@ def _adopted(form: Enumerated, tiles: list[Shard], debuts: set[int]) -> tuple[Ou
             ids[rank] = outputs.run(form.space.dataset(rank))
         for k, local in listed[rank]:
             try:
-                law = adopters[k](local, partial(form.space.dataset, rank))
+                merged, law = outputs.merged, adopters[k](local, partial(form.space.dataset, rank))
+                if rank in ids:  # One pass runs it once, and a second run may make its classes anew.
+                    outputs.merged = merged
                 if ids.setdefault(rank, law) != law or rank in checked[k]:
                     for recorded in {law, ids[rank]}:
                         check_again(outputs, form.space.dataset(rank), recorded)

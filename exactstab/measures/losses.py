@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import islice
@@ -18,7 +18,7 @@ from exactstab.engine.laws import LawTable, Ratios, Screen, screen
 from exactstab.engine.shortcuts import as_enumerated
 from exactstab.engine.weighted import whole_weights
 from exactstab.exact.reals import Number
-from exactstab.exact.values import Extended, best_of, near_best
+from exactstab.exact.values import Extended, best_of, near_best, quick_key
 from exactstab.expressions import Query
 from exactstab.measures.record import Exact, Job, Measure, Measured, WitnessKind
 from exactstab.measures.spots import Spot, witness_at
@@ -144,8 +144,10 @@ def _extremes(table: LawTable, side: int) -> Iterator[tuple[Number, tuple[int, i
 def leading_hypotheses(table: LawTable) -> Iterator[int]:
     """Those that may have a part in `loss_min` or `loss_max`, if these are some laws of a larger table."""
     for side in (-1, 1):
-        found = _extremes(table, side)
-        yield from (h for h, _ in (near_best(found) if table.has_reals() else [max(found, key=itemgetter(0))[1]]))
+        firsts = dict[Hashable, tuple[Number, int]]()
+        for value, (h, _) in _extremes(table, side):
+            firsts.setdefault(quick_key(value), (value, h))
+        yield from near_best(firsts.values()) if table.has_reals() else [max(firsts.values(), key=itemgetter(0))[1]]
 
 
 def _extreme_loss(form: Form, side: int) -> Finding:

@@ -80,12 +80,19 @@ def row_of(key: Hashable) -> tuple[Hashable, list[float]]:
 def _frame(key: Any, numbers: list[Any]) -> Hashable:
     """The key less its numbers, which go to the list."""
     if type(key) in (tuple, frozenset):
-        return tuple([_frame(part, numbers) for part in (key if type(key) is tuple else sorted(key, key=brief))])
+        return tuple([_frame(part, numbers) for part in (key if type(key) is tuple else _in_order(key))])
     if type(key) in (int, float, Fraction) and abs(key) < 1e290:
         numbers.append(key)
         return float
     held: Hashable = key
     return held
+
+
+def _in_order(key: Any) -> Any:
+    """The key with each set as a sorted tuple. A set's own order differs between processes, and shows in its text."""
+    if type(key) is frozenset:
+        return tuple(sorted(map(_in_order, key), key=brief))
+    return tuple(map(_in_order, key)) if type(key) is tuple else key
 
 
 def has_close_rows(table: Any) -> bool:

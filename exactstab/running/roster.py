@@ -6,6 +6,7 @@ A roster is JSON, with arrays as base64 of their little-endian bytes:
 - `numbers`: the floats of each entry's row, end to end; null if they were left out.
 
 No value rests on a digest. Digests choose the datasets that the driver runs for itself, and show whether tiles agree.
+A class is known by its name, so two classes of one name can change a note on identity, or the order of an event.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactstab.exact.reals import formula
+from exactstab.exact.reals import Real, formula
 from exactstab.model.identity import identity_key
 from exactstab.model.parts import PLAIN
 from exactstab.running.likeness import has_close_rows, row_of
@@ -48,7 +49,7 @@ _ZERO = bytes(8)
 
 
 def _canonical(item: Any) -> Any:
-    """Plain data that is the same just for equal keys, in any process. No key holds a list, so lists mark the rest."""
+    """Plain data that is the same for equal keys, in any process. No key holds a list, so lists mark the rest."""
     kind = type(item)
     if kind is tuple:
         return tuple([part if type(part) in _AS_THEY_ARE else _canonical(part) for part in item])
@@ -68,7 +69,7 @@ def _canonical(item: Any) -> Any:
         return ["set", *sorted(map(_digest, item))]
     if kind is range:
         return ["range", *item[:2], *item[-1:]]
-    return ["real", formula(item)]
+    return ["real", formula(item)] if kind is Real else int(item)  # A fraction may hold NumPy's integers.
 
 
 def _digest(key: Any) -> bytes:

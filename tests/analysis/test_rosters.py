@@ -23,6 +23,7 @@ from exactstab.measures import tiles
 from exactstab.model.equality import freeze
 from exactstab.parallel.execution import Execution
 from exactstab.running import roster
+from exactstab.running.likeness import row_of
 from exactstab.running.outputs import Outputs
 from tests.analysis.tiled import MEASURES, assert_same, on_counts, outcome, tiny
 from tests.strategies import distributions
@@ -134,6 +135,31 @@ def test_the_driver_holds_few_of_the_hypotheses():
         form = Evaluator(problem, 40, Context(execution=Execution(jobs=2))).form
         excerpt = tiling.excerpt_for(form, MEASURES)
     assert len(excerpt.table.laws.hypotheses) < 40 < 800 < form.space.count
+
+
+def test_the_driver_holds_few_of_the_hypotheses_that_tie_among_reals():
+    problem = on_counts(code, lambda h, z: es.sqrt(h % 5 + 2) if z else 0)
+    with tiny(450):
+        form = Evaluator(problem, 40, Context(execution=Execution(jobs=2))).form
+        assert len(tiling.excerpt_for(form, ["loss_min"]).table.laws.hypotheses) < 40
+        assert_same(problem, 40, ["loss_min", "loss_max"])
+
+
+def test_a_fraction_may_hold_the_integers_of_numpy():
+    with tiny(40):
+        assert_same(on_counts(lambda c: (Fraction(np.int64(code(c)), 7), 1)), 12, ["gamma", "beta"])
+
+
+def test_a_dataset_in_two_tiles_is_not_merged_with_itself():
+    problem = on_counts(lambda c: namedtuple("Fresh", "x")(code(c)), lambda h, z: abs(h.x - 500 * z))
+    with tiny(40):
+        assert "To tell them apart" not in assert_same(problem, 16, ["gamma", "beta", "loss_min"])
+
+
+def test_the_numbers_of_a_key_do_not_follow_the_order_of_an_inner_set():
+    """0 and 8 share a slot, so their order is that of insertion, as that of strings is of the process."""
+    a, b = (freeze({frozenset(pair): 0.3, frozenset({1, 2}): 0.5}).key for pair in ([0, 8], [8, 0]))
+    assert row_of(a) == row_of(b)
 
 
 def test_a_sum_is_refused_as_in_one_process_though_each_tile_could_add_its_part():
