@@ -18,8 +18,9 @@ The driver tries a spread of datasets first. It fills a table in place of tiles 
 If a tile meets such an output later, or an error, or a sum that may pass its limit, the run starts again with a table.
 So it does, for the note on rounding, if one tile meets a float and another has over 1,000 hypotheses but no float.
 
-`es.analyze` cannot know which measures will follow: see `worth_a_guess`. One that tiles do not serve runs the learner
-again, so ask for it first.
+`es.analyze` cannot know which measures will follow. It tries tiles only if the first is a default measure and there is
+no checkpoint: with `scheduler`, or for an ordered learner with `jobs`. They then serve the default measures and the
+loss bounds. Any other, such as `risk`, may run the learner again, so ask for it first.
 """
 
 from __future__ import annotations
@@ -212,12 +213,12 @@ class _Tiling(ABC):
     def _gather(self, tiles: Iterable[Shard]) -> list[Shard] | None:
         """None if a table is needed after all, as where its laws might not fit beside its ids."""
         reports, size = [], 0
-        self.form.context.progress(_STAGE, 0, self.units)
+        self.form.context.progress(_STAGE, 0, count := self.space.count)
         for tile in tiles:
             if tile.result is None or 4 * (size := size + self._bytes(tile.result)) > 3 * self.limits.table_bytes:
                 return None
             reports.append(tile)
-            self.form.context.progress(_STAGE, tile.stop, self.units)
+            self.form.context.progress(_STAGE, count * tile.stop // self.units, count)
         return reports
 
 
@@ -292,7 +293,7 @@ class _Crosses(_Tiling):
         adopted = min(1, laws / min(count, 1 / trial.seconds))  # Anew from each shard of a table, a second long.
         driver = min(_DRIVER_SHARE * trial.seconds, _DRIVER_SECONDS) + _DRIVER_SECONDS * adopted
         large = is_large(count * np.min_scalar_type(laws).itemsize, self.form.context)
-        return large or (1 - share) * trial.seconds <= driver * workers
+        return large or (1 - share) * trial.seconds <= driver * (workers - 1)
 
     def _bytes(self, report: dict[str, Any]) -> int:
         """Most tiles may have most laws, so only what the driver keeps of them counts."""

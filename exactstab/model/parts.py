@@ -40,6 +40,7 @@ class Tag(Enum):
     COMPLEX = 10
     AGAIN = 11
     SPARSE = 12
+    NUMBER = 13
 
     __hash__ = object.__hash__
 

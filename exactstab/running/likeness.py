@@ -17,6 +17,7 @@ from exactstab.exact.reals import Real
 from exactstab.messages import brief
 from exactstab.model.anatomy import SetInOrder
 from exactstab.model.comparing import is_sparse
+from exactstab.model.parts import Tag
 
 _EXACT = frozenset({int, Fraction, Real})
 
@@ -61,6 +62,8 @@ def any_split(keys: Iterable[Hashable]) -> bool:
 
     >>> any_split([("a", 0.3), ("a", 0.1 + 0.2)]), any_split([("a", 0.3), ("b", 0.1 + 0.2)])
     (True, False)
+    >>> any_split([(float, 0.3), (0.3, 0.3)])
+    False
     """
     groups = defaultdict[Hashable, list[list[float]]](list)
     for frame, row in map(row_of, keys):
@@ -83,7 +86,7 @@ def _frame(key: Any, numbers: list[Any]) -> Hashable:
         return tuple([_frame(part, numbers) for part in (key if type(key) is tuple else _in_order(key))])
     if type(key) in (int, float, Fraction) and abs(key) < 1e290:
         numbers.append(key)
-        return float
+        return Tag.NUMBER
     held: Hashable = key
     return held
 

@@ -327,6 +327,14 @@ def test_neither_a_diagram_nor_a_table_is_made_twice(monkeypatch):
     assert made.count(0) == 2
 
 
+def test_progress_counts_datasets():
+    told = []
+    context = Context(progress=lambda *step: told.append(step), execution=Execution(jobs=2))
+    with tiny(20):
+        tiling.excerpt_for(Evaluator(on_counts(mode), 8, context).form, ["gap"])
+    assert [step[1:] for step in told if step[0] == "Running the learner"] == [(0, 45), (25, 45), (45, 45)]
+
+
 def test_in_worker_processes():
     with tiny(9, inline=False):
         assert_same(rarely(lambda: 2.0), 8)
