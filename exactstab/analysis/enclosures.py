@@ -195,7 +195,7 @@ class Enclosures:
         """Whether the event is false on the whole range of the variable. Close calls are screened value by value, so
         a problem that may have been rounded is not tried."""
         problem = self.form.problem
-        if problem.floats == "approx" or problem.long_decimals or self.form.met_float():
+        if problem.known_to_round or self.form.met_float():
             return False
         values = self._offer.gap_range(variable == "Gbar", self._share(_RANGE_SHARE))
         with suppress(NoValue, TooLarge):  # Expressions compute on bounds too, and give only what holds throughout.

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from functools import cached_property
 
 from exactstab.analysis.tiling import OF_HYPOTHESES, excerpt_for
 from exactstab.engine.enumerated.excerpt import Excerpt, Reported
 from exactstab.engine.form import Form
-from exactstab.engine.laws import LawTable
 from exactstab.expressions import Query
 from exactstab.measures import registry
 from exactstab.measures.own import Tabulated
@@ -49,24 +48,24 @@ class Engines:
             return Finding(excerpt.sums[query.name])
         return registry.compute(excerpt or self.form, query, find)
 
-    def _tables(self, relation: Relation) -> Sequence[LawTable]:
-        return ((relation == REPLACE and self._excerpt) or self.form).tables(relation)
+    def _serving(self, relation: Relation) -> Form:
+        return (relation == REPLACE and self._excerpt) or self.form
 
     def merged(self, relation: Relation) -> bool:
         """Whether some hypotheses that code can tell apart were counted as one."""
         if self.graph:
             return self.reference.merged[self.form.n - relation.dropped]
-        return any(table.outputs.merged for table in self._tables(relation))
+        return any(table.outputs.merged for table in self._serving(relation).tables(relation))
 
     def split(self, relation: Relation) -> bool:
         """Whether some hypotheses were told apart that may differ by rounding alone."""
         if self.graph:
             return any_split(h.key for h in self.reference.registry.hypotheses)
-        reported = self._excerpt if relation == REPLACE and isinstance(self._excerpt, Reported) else None
-        if reported and reported.split is not None:
-            return reported.split
-        tables = self.form.tables(relation) if reported else self._tables(relation)
-        return any(any_split(h.key for h in table.hypotheses) for table in tables)
+        if isinstance(form := self._serving(relation), Reported):
+            if form.split is not None:
+                return form.split
+            form = self.form
+        return any(any_split(h.key for h in table.hypotheses) for table in form.tables(relation))
 
     @property
     def chosen(self) -> Relation:
@@ -89,4 +88,4 @@ class Engines:
     @property
     def rounded(self) -> bool:
         """Whether anything that was measured so far may have been rounded."""
-        return self.problem.floats == "approx" or self.problem.long_decimals or self.met_float
+        return self.problem.known_to_round or self.met_float

@@ -102,8 +102,6 @@ class LawTable:
 
     @cached_property
     def loss_screen(self) -> Screen:
-        if len(self.hypothesis) == len(self) and np.array_equal(self.hypothesis, range(len(self.hypotheses))):
-            return self.hypothesis_screen
         if not self.irrational or self.chances is None:
             return screen(self.mean_losses)
         (losses, error), chances = self.hypothesis_screen, self.chances[0]

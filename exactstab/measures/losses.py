@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import islice
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -147,7 +146,7 @@ def leading_hypotheses(table: LawTable) -> Iterator[int]:
         firsts = dict[Hashable, tuple[Number, int]]()
         for value, (h, _) in _extremes(table, side):
             firsts.setdefault(quick_key(value), (value, h))
-        yield from near_best(firsts.values()) if table.has_reals() else [max(firsts.values(), key=itemgetter(0))[1]]
+        yield from near_best(firsts.values())
 
 
 def _extreme_loss(form: Form, side: int) -> Finding:

@@ -131,13 +131,14 @@ class TileWork:
         # NumPy's union1d and intersect1d would make each worker import numpy.ma.
         places = np.array(sorted(set(places[ranks[places] == shown].tolist())), np.int64)
         kept, local = np.unique(ids[places], return_inverse=True)
+        reported = ranks[places].tolist()
         return {
             **record_laws(outputs, [outputs.laws[law] for law in kept.tolist()]),
-            "ranks": ranks[places].tolist(),
+            "ranks": reported,
             "ids": local.tolist(),
             "roster": roster_of(outputs, debuts.tolist(), leading, with_numbers=self._may_split(outputs)),
             "comparable": outputs.comparable,
-            "checked": sorted(set(ranks[places].tolist()).intersection(checked)),
+            "checked": sorted(set(reported).intersection(checked)),
             "cliques": sorted(leaders),
             "scale": _scale(laws) if "gamma" in self.sweeps else None,
             **sums,
@@ -146,7 +147,7 @@ class TileWork:
 
     def _may_split(self, outputs: Outputs) -> bool:
         """Whether the note on hypotheses that rounding tells apart is likely to be looked into."""
-        rounded = outputs.floats or self.problem.floats == "approx" or self.problem.long_decimals
+        rounded = outputs.floats or self.problem.known_to_round
         return bool({"beta", PAIRS} & {*self.sweeps}) and (rounded or len(outputs.hypotheses) <= _FEW_HYPOTHESES)
 
     def _leading(self, blocks: list[Cliques]) -> Iterator[Spot]:

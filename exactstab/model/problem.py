@@ -125,6 +125,11 @@ class Problem:
         return self.loss is not no_loss
 
     @property
+    def known_to_round(self) -> bool:
+        """Whether its numbers count as rounded before any callback has given a float."""
+        return self.floats == "approx" or self.long_decimals
+
+    @property
     def merges_rounding(self) -> bool:
         """Whether `identify` may join hypotheses whose losses differ by rounding. The first stands for all."""
         return self.floats == "approx" and self.identify is not None

@@ -19,7 +19,8 @@ from exactstab.model.anatomy import SetInOrder
 from exactstab.model.comparing import is_sparse
 from exactstab.model.parts import Tag
 
-_EXACT = frozenset({int, Fraction, Real})
+EXACT = frozenset({int, Fraction, Real})
+"""Equal numbers of these types are alike."""
 
 
 def alike(a: Any, b: Any) -> bool:
@@ -31,7 +32,7 @@ def alike(a: Any, b: Any) -> bool:
     >>> alike([0, {"a": 1}], [Fraction(0), {"a": 1}]), alike({1: 0, 2: 0}, {2: 0, 1: 0}), alike(0.0, -0.0)
     (True, False, False)
     """
-    if a is b or (type(a) in _EXACT and type(b) in _EXACT):
+    if a is b or (type(a) in EXACT and type(b) in EXACT):
         return True
     if type(a) is not type(b) and {type(a), type(b)} != {set, SetInOrder}:
         return False
@@ -41,7 +42,7 @@ def alike(a: Any, b: Any) -> bool:
         return a.dtype == b.dtype and alike(a.tolist(), b.tolist())
     if is_sparse(a):
         return bool(a.dtype == b.dtype)
-    if isinstance(a, set | frozenset) and not set(map(type, a)) <= {*_EXACT, float}:
+    if isinstance(a, set | frozenset) and not set(map(type, a)) <= {*EXACT, float}:
         twins = {item: item for item in b}  # The order of such a set may differ from one process to the next.
         return all(alike(item, twins.get(item)) for item in a)
     if isinstance(a, Mapping | Set):

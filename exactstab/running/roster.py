@@ -28,7 +28,7 @@ from numpy.typing import NDArray
 from exactstab.exact.reals import Real, formula
 from exactstab.model.identity import identity_key
 from exactstab.model.parts import PLAIN
-from exactstab.running.likeness import has_close_rows, row_of
+from exactstab.running.likeness import EXACT, has_close_rows, row_of
 from exactstab.running.outputs import Hypothesis, Outputs
 
 _ENTRY = np.dtype(
@@ -44,7 +44,7 @@ _ENTRY = np.dtype(
 )
 ENTRY_BYTES = 200
 """About what an entry costs the driver, as text and while it is sorted."""
-_AS_THEY_ARE, _ALIKE = PLAIN | {bytes}, PLAIN | {Fraction}
+_AS_THEY_ARE, _ALIKE = PLAIN | {bytes}, PLAIN | EXACT
 _ZERO = bytes(8)
 
 
